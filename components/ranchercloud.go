@@ -112,10 +112,13 @@ func (c *clusterCloud) newFirewalls() (err error) {
 }
 
 func (c *clusterCloud) newFront() (err error) {
-	services := []awsvm.Service{
-		{Port: awsvm.Port{Protocol: "tcp", From: 6443, To: 6443, Reason: "Kubernetes API"}},
-		{Port: awsvm.Port{Protocol: "tcp", From: 443, To: 443, Reason: "Rancher and other ingresses"}, AlsoCidrs: c.args.IngressCidrs},
-		{Port: awsvm.Port{Protocol: "tcp", From: 80, To: 80, Reason: "Ingresses without TLS"}, AlsoCidrs: c.args.IngressCidrs},
+	var services []awsvm.Service
+	for _, offered := range rancher.Services() {
+		service := awsvm.Service{Port: awsvm.Port{Protocol: "tcp", From: offered.Port, To: offered.Port, Reason: offered.Reason}, Check: offered.Beacon}
+		if offered.Ingress {
+			service.AlsoCidrs = c.args.IngressCidrs
+		}
+		services = append(services, service)
 	}
 	// The cloud controller refuses a machine with two tagged security groups.
 	network := c.network.Without(c.clusterTag())

@@ -71,7 +71,7 @@ func TestIngressCidrsOpenOnlyTheWebPorts(t *testing.T) {
 	balanced := componentstest.Run(t, cluster(wide, threeServers))
 	assert.ElementsMatch(t, web, openings(t, balanced, "balancer", "0.0.0.0/0"))
 	assert.ElementsMatch(t, admin, openings(t, balanced, "balancer", "198.51.100.7/32"))
-	assert.ElementsMatch(t, admin, openings(t, balanced, "servers", "balancer"))
+	assert.ElementsMatch(t, append(admin, "tcp/6440-6442"), openings(t, balanced, "servers", "balancer"))
 	assert.Empty(t, openings(t, balanced, "servers", "0.0.0.0/0"))
 	assert.Empty(t, openings(t, balanced, "agents", "0.0.0.0/0"))
 }

@@ -35,11 +35,12 @@ func TestATarballThatIsNotPinnedIsNotDownloaded(t *testing.T) {
 }
 
 func TestDeadServersLeaveFirstAndARebuiltNodeIsLeftAlone(t *testing.T) {
-	assert.Equal(t, "evict dead\ndrain live live last\ndrain last live last\nevict live\nevict last\n", mustShell(t, "rancher", "remove_members", `
+	assert.Equal(t, "evict dead\ndrain live live last\ndrain last live last\naside live\nevict live\naside last\nevict last\n", mustShell(t, "rancher", "remove_members", `
 		declare -A owned=([live]=i-live [last]=i-last [dead]=i-dead [rebuilt]=i-old [gone]=i-gone)
 		node_fact() { [[ $1 == gone ]] || echo "i-$1 true $1"; }
 		server_answers() { [[ $1 != dead ]]; }
 		drain() { echo "drain $*"; }
+		step_aside() { echo "aside $1"; }
 		evict() { echo "evict $1"; }
 		remove_members live dead rebuilt gone last`))
 }

@@ -3,6 +3,7 @@ package awsvm
 import (
 	"fmt"
 	"slices"
+	"strconv"
 
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/lb"
@@ -47,7 +48,7 @@ func (n *Network) NewBalancer(behind *Firewall, services []Service, peers ...*Fi
 
 	targets := make([]*lb.TargetGroup, len(services))
 	for i, service := range services {
-		if targets[i], err = f.listen(balancer, service.Port.From); err != nil {
+		if targets[i], err = f.listen(balancer, service); err != nil {
 			return nil, fmt.Errorf("balancer: port %d: %w", service.Port.From, err)
 		}
 	}
@@ -73,8 +74,10 @@ func (n *Network) newBalancerFirewalls(behind *Firewall, services []Service, pee
 	ports := portsOf(services)
 	// A balancer answers only where it listens, so one rule can span all of its ports.
 	span := Port{"tcp", ports[0].From, ports[0].To, "Calls from the machines behind it"}
-	for _, port := range ports {
-		span.From, span.To = min(span.From, port.From), max(span.To, port.To)
+	checks := Port{"tcp", services[0].Check, services[0].Check, "Health checks"}
+	for _, service := range services {
+		span.From, span.To = min(span.From, service.Port.From), max(span.To, service.Port.To)
+		checks.From, checks.To = min(checks.From, service.Check), max(checks.To, service.Check)
 	}
 	f := &Front{Parts: []pulumi.Resource{door.egress}, network: n, door: door, loopPorts: []Port{span}}
 	if err := f.open(services); err != nil {
@@ -87,11 +90,11 @@ func (n *Network) newBalancerFirewalls(behind *Firewall, services []Service, pee
 			}
 		}
 	}
-	return f, f.add(behind.AllowFrom(door, ports...))
+	return f, f.add(behind.AllowFrom(door, append(ports, checks)...))
 }
 
-func (f *Front) listen(balancer *lb.LoadBalancer, port int) (*lb.TargetGroup, error) {
-	n := f.network
+func (f *Front) listen(balancer *lb.LoadBalancer, service Service) (*lb.TargetGroup, error) {
+	n, port := f.network, service.Port.From
 	name := n.in.Name(fmt.Sprint("balancer-tcp", port))
 	targets, err := lb.NewTargetGroup(n.in.Ctx, name, &lb.TargetGroupArgs{
 		NamePrefix: balancerPrefix,
@@ -102,7 +105,8 @@ func (f *Front) listen(balancer *lb.LoadBalancer, port int) (*lb.TargetGroup, er
 		PreserveClientIp:    pulumi.String("false"),
 		DeregistrationDelay: pulumi.Int(30),
 		HealthCheck: lb.TargetGroupHealthCheckArgs{
-			Protocol: pulumi.String("TCP"), Interval: pulumi.Int(10), HealthyThreshold: pulumi.Int(2), UnhealthyThreshold: pulumi.Int(2),
+			Protocol: pulumi.String("TCP"), Port: pulumi.String(strconv.Itoa(service.Check)),
+			Interval: pulumi.Int(10), HealthyThreshold: pulumi.Int(2), UnhealthyThreshold: pulumi.Int(2),
 		},
 		Tags: n.tags(name),
 	}, n.in.Parent())

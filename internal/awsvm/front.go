@@ -15,6 +15,9 @@ import (
 type Service struct {
 	Port      Port
 	AlsoCidrs []string
+	// Check is the port that a balancer tries, to see whether a machine should get calls.
+	// A front's are next to one another.
+	Check int
 }
 
 // Front is an address that outlives the machines behind it: a load balancer, or

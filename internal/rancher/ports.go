@@ -21,6 +21,26 @@ type Flow struct {
 	Reason   string
 }
 
+// Service is a port that the cluster's stable address passes on to the servers.
+type Service struct {
+	Port int
+	// Beacon is open on a server for as long as it should get the port's calls; see
+	// scripts/rancher/front.sh.
+	Beacon int
+	// Ingress tells that the port is for the cluster's users, and not only its admins.
+	Ingress bool
+	Reason  string
+}
+
+// Services returns all of them.
+func Services() []Service {
+	return []Service{
+		{6443, 6440, false, "Kubernetes API"},
+		{443, 6441, true, "Rancher and other ingresses"},
+		{80, 6442, true, "Ingresses without TLS"},
+	}
+}
+
 var commonFlows = []Flow{
 	{"tcp", 6443, 6443, ToServers, "Kubernetes API"},
 	{"tcp", 9345, 9345, ToServers, "RKE2 supervisor, through which nodes join"},

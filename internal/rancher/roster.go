@@ -35,7 +35,9 @@ func (i *Installer) Admit(nodes []*Node, after []pulumi.Resource) (*step.Run, er
 		Script:  rosterScript,
 		Members: members,
 		After:   after,
-		Values:  []step.Value{step.Plain("VERSION", i.args.RKE2Version), step.List("POOLS", pulumi.ToStringArray(pools))},
+		Values: []step.Value{
+			step.Plain("VERSION", i.args.RKE2Version), step.List("POOLS", pulumi.ToStringArray(pools)), step.Text("FRONT", i.platform.APIHost),
+		},
 	})
 }
 

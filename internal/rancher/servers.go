@@ -71,6 +71,8 @@ func (i *Installer) serverValues(server *Node, servers []*Node) step.Value {
 	return step.Join(
 		i.poolValues(server, defaults),
 		i.nodeConfig(server, config),
+		step.Text("ADDRESS", server.PrivateIP),
+		step.List("BEACONS", i.beacons()),
 		step.Text("MACHINE", server.ID),
 		step.List("MACHINES", machines),
 		step.List("PEERS", peers),
@@ -85,4 +87,15 @@ func (i *Installer) serverValues(server *Node, servers []*Node) step.Value {
 		step.Text("ADMIN_CERTIFICATE", i.admin.PEM),
 		step.Secret("ADMIN_KEY", i.admin.Key),
 	)
+}
+
+// beacons are of use only to a balancer.
+func (i *Installer) beacons() pulumi.StringArray {
+	pairs := pulumi.StringArray{}
+	if *i.args.LoadBalancer {
+		for _, service := range Services() {
+			pairs = append(pairs, pulumi.Sprintf("%d:%d", service.Port, service.Beacon))
+		}
+	}
+	return pairs
 }

@@ -1,7 +1,6 @@
 package e2e
 
 import (
-	"context"
 	"encoding/json"
 	"path/filepath"
 	"strings"
@@ -69,34 +68,15 @@ func (c rancherCluster) tryKubectl(args ...string) (string, error) {
 }
 
 // assertAPIAnswersDuring reads from etcd through the kubeconfig's address, once a second.
-// It allows for the election that follows a leader's leaving, which takes up to 10 s.
 func (c rancherCluster) assertAPIAnswersDuring(t *testing.T, change func()) {
 	t.Helper()
-	ctx, stop := context.WithCancel(t.Context())
-	defer stop()
-	var (
-		probe         sync.WaitGroup
-		asked, failed int
-		longest       time.Duration
-	)
-	probe.Go(func() {
-		answered := time.Now()
-		for tick := time.Tick(time.Second); ctx.Err() == nil; <-tick {
-			asked++
-			if _, err := c.tryKubectl("get", "--raw", "/api/v1/namespaces/default"); err != nil {
-				failed++
-				longest = max(longest, time.Since(answered))
-			} else {
-				answered = time.Now()
-			}
+	var failures []string
+	during(t, change, func() {
+		if output, err := c.tryKubectl("get", "--raw", "/api/v1/namespaces/default"); err != nil {
+			failures = append(failures, time.Now().Format(time.TimeOnly)+" "+output)
 		}
 	})
-	change()
-	stop()
-	probe.Wait()
-	t.Logf("%d of %d requests failed; the longest silence was %s", failed, asked, longest)
-	assert.Less(t, longest, 20*time.Second)
-	assert.Less(t, failed, asked/4)
+	assert.Empty(t, failures)
 }
 
 // rebootAll takes all hosts down together, and returns once each Node has said again that it is Ready.

@@ -67,7 +67,10 @@ remove_members() {
   done
   # None goes until all are drained: a Node that is deleted does not come back if the user thinks again.
   for name in "${present[@]}"; do drain "$name" "${present[@]}"; done
-  for name in "${present[@]}"; do evict "$name"; done
+  for name in "${present[@]}"; do
+    step_aside "$name"
+    evict "$name"
+  done
 }
 
 # drain NAME [LEAVING...] keeps its pods off the others that are leaving, too.

@@ -18,7 +18,7 @@ install_server() {
   # A server that finds no cluster stops below, with all in place for a restore by hand.
   configure_rke2
   keep_out_once_removed
-  fall_silent_once_removed
+  light_beacons
 
   if was_removed; then forget_cluster; fi
   set_aside_failed_restore
@@ -112,16 +112,6 @@ is_lost() {
 keep_out_once_removed() {
   put_file "/etc/systemd/system/$UNIT.service.d/muster-removed.conf" 644 \
     $'[Service]\nExecStartPre=/usr/bin/test ! -e /var/lib/rancher/rke2/server/db/etcd/tombstone'
-}
-
-# The API server outlives its etcd member. It would pass the balancer's check of the
-# port, and fail its share of the requests, until Pulumi deletes the machine.
-fall_silent_once_removed() {
-  local unit=/etc/systemd/system/muster-removed tombstone=/var/lib/rancher/rke2/server/db/etcd/tombstone
-  put_file "$unit.service" 644 "$(printf '%s\n' \
-    '[Unit]' "ConditionPathExists=$tombstone" '[Service]' Type=oneshot ExecStart=/usr/local/bin/rke2-killall.sh)"
-  put_file "$unit.path" 644 "$(printf '%s\n' '[Path]' "PathChanged=$tombstone" '[Install]' WantedBy=paths.target)"
-  systemctl is-active --quiet muster-removed.path || systemctl enable --now muster-removed.path
 }
 
 was_removed() {
