@@ -49,6 +49,7 @@ func (i *Installer) InstallCharts(server *Node, site Site, roster *step.Run) (*s
 		step.List("KEEP", pulumi.ToStringArray(keep)),
 		step.Text("TRUSTED_CAS", step.Lines(i.args.TrustedCAs)),
 		step.Text("RANCHER_HOST", site.hostname),
+		step.Plain("RANCHER_VERSION", site.chart.Version),
 		step.Text("RANCHER_CA", site.CA),
 		step.Text("ADDRESS", server.PrivateIP),
 		step.Seconds("READY_WITHIN", i.args.Timeouts.Ready),

@@ -5,6 +5,7 @@
 install_charts() {
   local -A before=() stuck=()
   local row name namespace workload cause record
+  if [[ -n $RANCHER_HOST ]]; then require_no_downgrade; fi
   for row in "${CHARTS[@]}"; do
     read -r name namespace workload <<<"$row"
     before[$name]=$(chart_state "$name")
@@ -24,7 +25,16 @@ install_charts() {
   done
   if [[ -n $RANCHER_HOST ]]; then
     await "$READY_WITHIN" rancher_answers || fail "Rancher does not answer through the ingress after ${READY_WITHIN}s: $cause"
+    printf '%s' "$RANCHER_VERSION" | put_config_map muster-rancher version
   fi
+}
+
+# Rancher migrates its data as it starts, and cannot read it afterwards at an older version.
+require_no_downgrade() {
+  local running
+  running=$(kube -n kube-system get configmap muster-rancher --ignore-not-found --output 'jsonpath={.data.version}')
+  printf '%s\n' "$running" "$RANCHER_VERSION" | sort -C -V ||
+    fail "the cluster has run Rancher $running, and $RANCHER_VERSION would be a downgrade; set rancherVersion to $running or later"
 }
 
 # Under failurePolicy abort, Helm's job refuses any values for as long as a release's
