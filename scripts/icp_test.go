@@ -11,32 +11,53 @@ import (
 func icpRemove(t *testing.T, names string) (string, error) {
 	t.Helper()
 	return shell(t, "icp", "remove_members", `
-		declare -A owned=([worker01]=10.0.0.1,a [worker02]=10.9.9.2,b [worker03]=10.0.0.3,c [worker04]=10.0.0.4,d [proxy01]=10.0.0.5,e [proxy02]=10.0.0.6,f [va01]=10.0.0.7,g)
-		declare -A achieved=([worker01]=installed [worker02]=installed [worker03]=installed [worker04]=- [proxy01]=installed [proxy02]=prepared [va01]=installed)
-		LOST=(va01)
+		declare -A owned=([worker01]=10.0.0.1,a [worker02]=10.9.9.2,b [worker03]=10.9.9.3,c [worker04]=10.0.0.4,d
+			[proxy01]=10.0.0.5,e [proxy02]=10.0.0.6,f [va01]=10.9.9.7,g [master01]=10.9.9.8,h [master02]=10.9.9.9,i)
+		declare -A achieved=() wanted=([va01]=10.9.9.7,new)
+		for name in "${!owned[@]}"; do achieved[$name]=installed; done
+		achieved[worker04]=- achieved[proxy02]=prepared
+		LOST=(master02) MEMBERS=("worker05 10.9.9.3,new r" "va01 10.9.9.7,new r") API=api
 		is_healthy() { [[ $1 == 10.0.0.* ]]; }
+		progress() { :; }
 		warn() { echo "${*%%;*}"; }
+		curl() { echo "${*: -2}" >&2 && echo 200; }
 		write_inventory() { :; }
 		run_installer() { echo "$*"; }
 		remove_members `+names)
 }
 
-func TestOnlyWorkersThatJoinedAndAnswerAreUninstalled(t *testing.T) {
-	output, err := icpRemove(t, "proxy02 worker01 worker02 worker03 worker04")
+func TestNodesThatJoinedAreUninstalledOrIfDeadDeleted(t *testing.T) {
+	output, err := icpRemove(t, "proxy01 proxy02 va01 worker01 worker02 worker04")
 	require.NoError(t, err, output)
-	assert.Equal(t, "worker02 does not answer, so it is not uninstalled\nuninstall -l 10.0.0.1,10.0.0.3\n", output)
+	assert.Equal(t, "DELETE api/api/v1/nodes/10.9.9.7\nDELETE api/api/v1/nodes/10.9.9.2\nuninstall -l 10.0.0.5,10.0.0.1\n", output)
 }
 
-func TestARebuiltProxyIsNotPassedOffAsAMember(t *testing.T) {
-	output, err := icpRemove(t, "proxy01")
+func TestANodeWhoseAddressANewcomerHasTakenIsNotDeleted(t *testing.T) {
+	output, err := icpRemove(t, "worker03")
+	require.NoError(t, err, output)
+	assert.Empty(t, output)
+}
+
+func TestARebuiltMasterIsNotPassedOffAsAMember(t *testing.T) {
+	output, err := icpRemove(t, "master01")
 	require.Error(t, err)
-	assert.Contains(t, output, "proxy01 is a new machine, and ICP's installer can replace only workers")
+	assert.Contains(t, output, "master01 is a new machine, and ICP's installer cannot add a master")
 }
 
-func TestALostNodeIsRebuiltWithAWarning(t *testing.T) {
-	output, err := icpRemove(t, "va01")
+func TestALostMasterIsRebuiltWithAWarning(t *testing.T) {
+	output, err := icpRemove(t, "master02")
 	require.NoError(t, err, output)
-	assert.Equal(t, "va01 is a new machine, and is not part of ICP\n", output)
+	assert.Equal(t, "master02 is a new machine, and is not part of ICP\n", output)
+}
+
+func TestEachKindOfNodeJoinsUnderTheInstallersNameForIt(t *testing.T) {
+	assert.Equal(t, "management -l 1\nva -l 2\nproxy -l 3\nworker -l 4,5\n", mustShell(t, "icp", "settle_members", `
+		declare -A wanted=([master01]=0,a [mgmt01]=1,a [va01]=2,a [proxy01]=3,a [worker01]=4,a [worker02]=5,a)
+		INSTALLER=image
+		introduce_nodes() { :; }
+		is_installed() { :; }
+		run_installer() { echo "$*"; }
+		settle_members master01 mgmt01 proxy01 va01 worker01 worker02`))
 }
 
 func TestARestartedNodeHasToAnswerAndASteadyOneNeedNot(t *testing.T) {
@@ -74,7 +95,8 @@ func TestTheInventoryHasASectionForEachRoleThatHasNodes(t *testing.T) {
 	output := mustShell(t, "icp", "write_inventory", `
 		MEMBERS=("master01 10.0.0.1,m,type,key1 r" "mgmt01 10.0.0.2,g,type,key2 r" "proxy01 10.0.0.3,p,type,key3 r" "worker01 10.0.0.4,w,type,key4 r")
 		put_file() { echo "$3"; }
-		write_inventory 10.0.0.5,leaver,type,key5`)
+		declare -A owned=([worker02]=10.0.0.5,leaver,type,key5)
+		write_inventory worker02`)
 	assert.Equal(t, `[master]
 10.0.0.1
 

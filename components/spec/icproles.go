@@ -53,9 +53,6 @@ func (a *ICPClusterArgs) Roles() []ICPRole {
 	}
 }
 
-// Fixed tells whether the role's machines can join ICP only when it is installed.
-func (r ICPRole) Fixed() bool { return r.Name != "boot" && r.Name != "worker" }
-
 // NodeNames returns the names of a role's machines, for resolved arguments. Each
 // host name has one between the deployment and the cluster's ID.
 func (a *ICPClusterArgs) NodeNames(role ICPRole) []string {
@@ -93,23 +90,15 @@ func (a *ICPClusterArgs) resolveRoles(at check.Field) {
 }
 
 func (a *ICPClusterArgs) resolveLost(at check.Field) {
-	var fixed []string
-	for _, role := range a.Roles() {
-		if role.Fixed() {
-			fixed = append(fixed, a.NodeNames(role)...)
-		}
-	}
-	masters := map[string]bool{}
+	masters := a.NodeNames(ICPRole{Name: "master", Pool: &a.Master})
 	a.Lost = at.Texts(a.Lost, func(name string) (string, error) {
-		if name = strings.TrimSpace(name); !slices.Contains(fixed, name) {
-			return "", fmt.Errorf("%q is none of %s; boot and workers can be replaced without it", name, strings.Join(fixed, ", "))
-		}
-		if strings.HasPrefix(name, "master") {
-			masters[name] = true
+		if name = strings.TrimSpace(name); !slices.Contains(masters, name) {
+			return "", fmt.Errorf("%q is none of %s; other nodes can be replaced without it", name, strings.Join(masters, ", "))
 		}
 		return name, nil
 	})
-	at.Require(len(masters) < *a.Master.Count, "cannot name every master: the cluster is lost with them, so build a new one")
+	at.Require(slices.ContainsFunc(masters, func(name string) bool { return !slices.Contains(a.Lost, name) }),
+		"cannot name every master: the cluster is lost with them, so build a new one")
 }
 
 func (r ICPRole) resolve(at check.Field) {

@@ -10,8 +10,11 @@ import (
 	"github.com/muster/muster/internal/step"
 )
 
-// ConsolePort is where the masters serve the console.
-const ConsolePort = 8443
+// The ports on which the masters serve the console and Kubernetes.
+const (
+	ConsolePort = 8443
+	APIPort     = 8001
+)
 
 var imagesScript = step.NewScript("icp", "load_images")
 
@@ -30,7 +33,7 @@ type Outcome struct {
 }
 
 // Finish has boot check on every node. With an installer, it installs ICP on them
-// or brings its workers into line, and waits for the console.
+// or brings its members into line, and waits for the console.
 func (c *Cluster) Finish(fronts Fronts) (Outcome, error) {
 	if c.args.Installer != nil {
 		return c.install(fronts, *c.args.Installer)
@@ -57,6 +60,7 @@ func (c *Cluster) install(fronts Fronts, installer spec.ICPInstaller) (Outcome, 
 		step.Plain("INSTALLER", installer.Image),
 		step.Secret("CONFIG", c.config(fronts, installer, password)),
 		step.Text("CONSOLE", console),
+		step.Text("API", pulumi.Sprintf("https://%s:%d", fronts.Master, APIPort)),
 		// Only so that they are blanked out of the installer's log.
 		step.Secret("ADMIN_PASSWORD", password), c.Registry.login,
 	))

@@ -57,16 +57,16 @@ func NewLayout(in scope.Scope, args spec.ICPClusterArgs) (*Layout, error) {
 }
 
 // Veto returns a function that says why a node cannot get a new machine, if it
-// cannot, once Unchanged is known. It is nil for a node that always can.
+// cannot, once Unchanged is known. ICP's installer can add any node but a master.
 func (l *Layout) Veto(role spec.ICPRole, name string) func() error {
-	if !role.Fixed() || slices.Contains(l.lost, name) {
+	if role.Name != "master" || slices.Contains(l.lost, name) {
 		return nil
 	}
 	return func() error {
 		switch {
 		case !l.installed.Load():
 			return nil
-		case role.Name == "master" && *role.Pool.Count == 1:
+		case *role.Pool.Count == 1:
 			return errors.New("ICP is installed, and its only master cannot be replaced. If that machine is lost, so is the cluster: build a new one")
 		}
 		return fmt.Errorf("ICP is installed, and a new machine for %s could not rejoin it. If the old one is beyond repair, list %[1]s under lost", name)

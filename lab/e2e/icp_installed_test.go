@@ -34,6 +34,9 @@ func TestICPInstalledOnOneMaster(t *testing.T) {
 	calls := func(t *testing.T) []string {
 		return strings.Split(onHost(t, cluster.node("boot").ID, "cat /opt/ibm/cluster/logs/calls"), "\n")
 	}
+	deletions := func(t *testing.T) string {
+		return onHost(t, cluster.node("master01").ID, "docker logs icp-8001 2>/dev/null")
+	}
 
 	t.Run("without an installer every node is prepared, and one master has no shares", func(t *testing.T) {
 		require.Len(t, cluster.Nodes, 4)
@@ -98,12 +101,11 @@ func TestICPInstalledOnOneMaster(t *testing.T) {
 		s.upChangesNothing(t, "ICP was installed with proxy.count=1 and balancers.publicMaster=false and domain=icp.icp")
 	})
 
-	t.Run("a machine that could not rejoin is not replaced, and nothing advises it", func(t *testing.T) {
-		s.setConfig(config("proxy: {count: 1, hourlyBilling: false}", oneWorker, installer))
-		assert.NotContains(t, s.previewFails(t, "proxy01 has hourlyBilling true"), "--replace")
+	t.Run("the master, which could not rejoin, is not replaced, and nothing advises it", func(t *testing.T) {
+		s.setConfig(strings.Replace(config(oneProxy, oneWorker, installer), "master: {count: 1}", "master: {count: 1, hourlyBilling: false}", 1))
+		assert.NotContains(t, s.previewFails(t, "master01 has hourlyBilling true"), "--replace")
 		s.setConfig(config(oneProxy, oneWorker, installer))
-		s.previewFails(t, "its only master cannot be replaced", "--replace", s.icpMachineURN("boot"), "--replace", s.icpMachineURN("master01"))
-		s.upChangesNothing(t, "list proxy01 under lost", "--replace", s.icpMachineURN("proxy01"))
+		s.upChangesNothing(t, "its only master cannot be replaced", "--replace", s.icpMachineURN("master01"))
 	})
 
 	t.Run("a node's name is its private address after a reboot", func(t *testing.T) {
@@ -113,14 +115,17 @@ func TestICPInstalledOnOneMaster(t *testing.T) {
 			getent ahostsv4 "$(hostname)" | cut -d ' ' -f 1 | sort -u`))
 	})
 
-	t.Run("boot and a worker that were deleted by hand are rebuilt, and the worker rejoins", func(t *testing.T) {
-		ctl(t, "terminate", cluster.node("boot").ID)
-		ctl(t, "terminate", cluster.node("worker01").ID)
-		s.setConfig(config(oneProxy, "worker: {count: 1}", installer))
+	t.Run("boot, a proxy and a worker that were deleted by hand are rebuilt and rejoin, and their old Nodes go", func(t *testing.T) {
+		old := cluster
+		for _, name := range []string{"boot", "proxy01", "worker01"} {
+			ctl(t, "terminate", old.node(name).ID)
+		}
 		s.mustUp("--refresh")
 		cluster = s.icpCluster()
 		prepared = cluster.machineIDs()
-		assert.Equal(t, []string{"worker -l " + cluster.node("worker01").PrivateIP}, calls(t))
+		assert.Equal(t, []string{"proxy -l " + cluster.node("proxy01").PrivateIP, "worker -l " + cluster.node("worker01").PrivateIP}, calls(t))
+		assert.Equal(t, "deleted "+old.node("proxy01").PrivateIP+"\ndeleted "+old.node("worker01").PrivateIP, deletions(t))
+		assert.Contains(t, onHost(t, cluster.node("boot").ID, "curl -sSk https://"+cluster.ProxyBalancer), cluster.node("proxy01").Name)
 	})
 
 	t.Run("a new boot node replaces no other, and adds workers to the same cluster", func(t *testing.T) {
@@ -136,23 +141,17 @@ func TestICPInstalledOnOneMaster(t *testing.T) {
 	t.Run("a leaving worker is uninstalled, and a hung one does not hold that up", func(t *testing.T) {
 		ctl(t, "stop", cluster.node("worker03").ID)
 		s.setConfig(config(oneProxy, "worker: {count: 2}", "retired: [worker01]", installer))
-		assert.Contains(t, diagnostics(s.mustUp()), "worker03 does not answer, so it is not uninstalled")
+		s.mustUp()
+		assert.Regexp(t, "deleted "+cluster.node("worker03").PrivateIP+"$", deletions(t))
 		assert.Equal(t, []string{"uninstall -l " + cluster.node("worker01").PrivateIP}, calls(t)[1:])
 		assert.Contains(t, onHost(t, cluster.node("boot").ID, "cat /opt/ibm/cluster/hosts"), "[worker]\n"+cluster.node("worker02").PrivateIP+"\n\n")
 		assert.Len(t, s.icpCluster().Nodes, 4)
 	})
 
-	const twoWorkers, retired = "worker: {count: 2}", "retired: [worker01]"
-	t.Run("a lost proxy gets a new machine, with a warning", func(t *testing.T) {
-		s.setConfig(config(oneProxy, twoWorkers, retired, installer, "lost: [proxy01]"))
-		assert.Contains(t, diagnostics(s.mustUp("--replace", s.icpMachineURN("proxy01"))), "proxy01 is a new machine, and is not part of ICP")
-		assert.Len(t, calls(t), 2)
-	})
-
 	t.Run("when neither boot nor a master has the record, ICP is not installed over the old nodes", func(t *testing.T) {
 		onHost(t, cluster.node("master01").ID, "rm /var/lib/muster/icp-cluster.tgz")
 		onHost(t, cluster.node("boot").ID, "rm -r /opt/ibm/cluster/muster")
-		s.setConfig(config(oneProxy, twoWorkers, retired, installer))
+		s.setConfig(config(oneProxy, "worker: {count: 2}", "retired: [worker01]", strings.Replace(installer, `"no"`, "other", 1)))
 		s.upFails(t, "ICP was installed on ", cluster.node("worker02").PrivateIP)
 		assert.Len(t, calls(t), 2)
 	})

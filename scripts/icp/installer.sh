@@ -1,4 +1,4 @@
-# shellcheck shell=bash disable=SC2119,SC2120 # roster.sh gives write_inventory its arguments
+# shellcheck shell=bash disable=SC2119,SC2120,SC2154 # roster.sh gives write_inventory its arguments, and owned
 # IBM's installer: an image that runs Ansible on the files in /opt/ibm/cluster.
 
 # write_config puts the keys of CONFIG on top of the config.yaml that IBM ships.
@@ -16,7 +16,7 @@ config = yaml.safe_load(open(sys.argv[1], "rb")) or {}
 config.update(yaml.safe_load(sys.stdin.buffer))
 yaml.safe_dump(config, sys.stdout, default_flow_style=False)' "$shipped")
   if is_installed && [[ $merged != "$(<"$file")" ]]; then
-    warn "config.yaml has changed, but ICP is not installed again: only later workers get the change"
+    warn "config.yaml has changed, but ICP is not installed again: only nodes that join later get the change"
   fi
   put_file "$file" 600 "$merged"
 }
@@ -27,17 +27,17 @@ introduce_nodes() {
   spread_names
 }
 
-# write_inventory [IDENTITY...] lists the members, and some workers besides.
+# write_inventory [NAME...] lists the members, and the old machines of some that are leaving.
 write_inventory() {
-  local role hosts='' identities
+  local name role hosts='' identities MEMBERS=("${MEMBERS[@]}")
+  for name; do MEMBERS+=("$name ${owned[$name]}"); done
   for role in master worker proxy mgmt va; do
     identities=$(listed "$role")
-    if [[ $role == worker ]]; then identities=$(printf '%s\n' "$identities" "$@"); fi
     [[ -z $identities ]] || hosts+="[${role/mgmt/management}]"$'\n'$(cut -d , -f 1 <<<"$identities")$'\n\n'
   done
   put_file /opt/ibm/cluster/hosts 644 "$hosts"
   mapfile -t identities < <(listed)
-  put_file /opt/ibm/cluster/known_hosts 644 "$(known_hosts "${identities[@]}" "$@")"
+  put_file /opt/ibm/cluster/known_hosts 644 "$(known_hosts "${identities[@]}")"
 }
 
 # Ansible's environment overrides its own settings, and ssh takes the first value that

@@ -51,7 +51,7 @@ silent_members() {
 }
 
 settle_members() {
-  local name newcomers=()
+  local name role newcomers
   [[ -n $INSTALLER ]] || return 0
   introduce_nodes
   if ! is_installed; then
@@ -59,30 +59,45 @@ settle_members() {
     put_file /opt/ibm/cluster/muster/layout 644 "${LAYOUT[*]}"
     return
   fi
-  for name; do
-    if [[ $name == worker* ]]; then newcomers+=("${wanted[$name]}"); fi
+  for role in mgmt va proxy worker; do
+    newcomers=()
+    for name; do
+      if [[ $name == "$role"* ]]; then newcomers+=("${wanted[$name]}"); fi
+    done
+    if ((${#newcomers[@]})); then run_installer "${role/mgmt/management}" -l "$(addresses "${newcomers[@]}")"; fi
   done
-  if ((${#newcomers[@]})); then run_installer worker -l "$(addresses "${newcomers[@]}")"; fi
 }
 
-# The installer cannot remove a worker that it cannot log in to, and a dead one must
+# The installer cannot remove a node that it cannot log in to, and a dead one must
 # not hold up its own removal.
 remove_members() {
-  local name leavers=()
+  local name leavers=() identities=()
   for name; do
     [[ ${achieved[$name]} == installed ]] || continue
-    if [[ $name != worker* ]]; then
-      [[ " ${LOST[*]} " == *" $name "* ]] || fail "$name is a new machine, and ICP's installer can replace only workers; list it under lost to go on without it"
-      warn "$name is a new machine, and is not part of ICP; its old Node, ${owned[$name]%%,*}, is yours to delete"
+    if [[ $name == master* ]]; then
+      [[ " ${LOST[*]} " == *" $name "* ]] || fail "$name is a new machine, and ICP's installer cannot add a master; list it under lost to go on without it"
+      warn "$name is a new machine, and is not part of ICP; its old Node, ${owned[$name]%%,*}, and its etcd member are yours to delete"
     elif is_healthy "${owned[$name]}"; then
-      leavers+=("${owned[$name]}")
+      leavers+=("$name") identities+=("${owned[$name]}")
     else
-      warn "$name does not answer, so it is not uninstalled; run kubectl delete node ${owned[$name]%%,*} unless a new worker has that address"
+      delete_node "$name"
     fi
   done
   ((${#leavers[@]})) || return 0
   write_inventory "${leavers[@]}"
-  run_installer uninstall -l "$(addresses "${leavers[@]}")"
+  run_installer uninstall -l "$(addresses "${identities[@]}")"
+}
+
+# delete_node NAME. ICP names a Node after its address. Newcomers have joined by the
+# time that a node leaves for good, and one of them may have been given that address.
+delete_node() {
+  local address=${owned[$1]%%,*} certificates=/opt/ibm/cluster/cfc-certs
+  if [[ ! -v wanted[$1] && ${MEMBERS[*]} == *" $address,"* ]]; then return; fi
+  progress "$1 does not answer; deleting its Node, $address"
+  [[ $(curl --silent --show-error --noproxy '*' --max-time 30 --retry 3 --output /dev/null --write-out '%{http_code}' \
+    --cacert "$certificates/root-ca/ca.crt" --cert "$certificates/kubernetes/kubecfg.crt" --key "$certificates/kubernetes/kubecfg.key" \
+    --request DELETE "$API/api/v1/nodes/$address") == @(20?|404) ]] ||
+    warn "cannot delete the Node of $1, which does not answer; run kubectl delete node $address unless a new node has that address"
 }
 
 # Nothing is sent, so it does not matter that the installer signed the certificate itself.

@@ -39,7 +39,7 @@ func TestBadClusterFoldersAreRefused(t *testing.T) {
 func TestWorkersNeedAnInstallAndLoginsAPrivateKey(t *testing.T) {
 	c, err := load(t, goodConfig, goodHosts)
 	require.NoError(t, err)
-	assert.ErrorContains(t, c.addWorkers([]string{"10.176.0.3"}), "no cluster was installed")
+	assert.ErrorContains(t, c.change("join", "10.176.0.3", "worker"), "no cluster was installed")
 	_, err = c.login()
 	assert.ErrorContains(t, err, "too open")
 }

@@ -25,26 +25,23 @@ var nodeScript string
 const certificates = "cfc-certs"
 
 func (c cluster) install() error {
-	if err := c.onNodes("join", c.nodes()); err != nil {
+	if err := c.issueCertificate(); err != nil {
 		return err
 	}
-	return os.MkdirAll(filepath.Join(c.dir, certificates), 0o700)
+	return c.onNodes("join", c.nodes())
 }
 
-func (c cluster) addWorkers(addresses []string) error { return c.changeWorkers("join", addresses) }
-
-func (c cluster) removeWorkers(addresses []string) error { return c.changeWorkers("leave", addresses) }
-
-func (c cluster) changeWorkers(action string, addresses []string) error {
+// change runs the function on nodes that hosts lists in one of the sections.
+func (c cluster) change(function, addresses string, sections ...string) error {
 	if _, err := os.Stat(filepath.Join(c.dir, certificates)); err != nil {
 		return fmt.Errorf("no cluster was installed from this folder: %w", err)
 	}
-	for _, address := range addresses {
-		if !slices.Contains(c.hosts["worker"], address) {
-			return fmt.Errorf("%q is not a worker in hosts", address)
+	for address := range strings.SplitSeq(addresses, ",") {
+		if !slices.ContainsFunc(sections, func(section string) bool { return slices.Contains(c.hosts[section], address) }) {
+			return fmt.Errorf("%q is not under %q in hosts", address, sections)
 		}
 	}
-	return c.onNodes(action, addresses)
+	return c.onNodes(function, strings.Split(addresses, ","))
 }
 
 // onNodes calls a function of node.sh on each node. As with Ansible, one that cannot be reached fails the run.
@@ -74,11 +71,13 @@ func (c cluster) variables(address string) string {
 		}
 	}
 	slices.Sort(roles)
+	certificate, _ := os.ReadFile(filepath.Join(c.dir, adminFile))
+	key, _ := os.ReadFile(filepath.Join(c.dir, adminKeyFile))
 	var text strings.Builder
 	for name, value := range map[string]string{
 		"roles": strings.Join(roles, " "), "masters": strings.Join(c.hosts["master"], " "), "repository": c.config.Repository,
 		"private_registry": strconv.FormatBool(c.config.PrivateRegistry),
-		"user":             c.config.DockerUser, "password": c.config.DockerPassword,
+		"user":             c.config.DockerUser, "password": c.config.DockerPassword, "credentials": string(certificate) + string(key),
 	} {
 		fmt.Fprintf(&text, "%s='%s'\n", name, strings.ReplaceAll(value, "'", `'\''`))
 	}

@@ -10,7 +10,6 @@ import (
 	"net/http/httptest"
 	"os"
 	"slices"
-	"strings"
 )
 
 func main() {
@@ -20,8 +19,13 @@ func main() {
 	}
 }
 
+// changeable are the kinds of node that can be added and removed after the install.
+var changeable = []string{"worker", "proxy", "management", "va"}
+
 func run(args []string) error {
 	switch {
+	case slices.Equal(args, []string{"console", apiPort}):
+		return serveAPI([]byte(os.Getenv("CREDENTIALS")))
 	case len(args) == 2 && args[0] == "console":
 		return serveConsole(args[1])
 	case os.Getenv("LICENSE") != "accept":
@@ -37,10 +41,10 @@ func run(args []string) error {
 	switch {
 	case slices.Equal(args, []string{"install"}):
 		return c.install()
-	case len(args) == 3 && args[0] == "worker" && args[1] == "-l":
-		return c.addWorkers(strings.Split(args[2], ","))
+	case len(args) == 3 && slices.Contains(changeable, args[0]) && args[1] == "-l":
+		return c.change("join", args[2], args[0])
 	case len(args) == 3 && args[0] == "uninstall" && args[1] == "-l":
-		return c.removeWorkers(strings.Split(args[2], ","))
+		return c.change("leave", args[2], changeable...)
 	default:
 		return fmt.Errorf("the lab's stand-in for the installer cannot run %q", args)
 	}

@@ -25,14 +25,14 @@ check_node() {
 # serve PORT
 serve() {
   docker rm --force "icp-$1" &>/dev/null
-  docker run --detach --name "icp-$1" --restart always --network host "$image" "$1"
+  docker run --detach --name "icp-$1" --restart always --network host --env CREDENTIALS="$credentials" "$image" "$1"
 }
 
 join() {
   check_node
   if $private_registry; then docker login --username "$user" --password-stdin "${repository%%/*}" <<<"$password"; fi
   docker pull --quiet "$image"
-  if has_role master; then serve 8443; fi
+  if has_role master; then serve 8443 && serve 8001; fi
   if has_role proxy; then serve 443; fi
   install -D -m 644 /dev/stdin $marker <<<"$roles"
 }
