@@ -72,7 +72,7 @@ func (c *ICPCluster) build(in scope.Scope, args ICPClusterArgs) error {
 	if err != nil {
 		return err
 	}
-	pools, err := orderICPMachines(in, site, crew, &args, layout)
+	pools, err := orderICPMachines(site, crew, &args, layout)
 	if err != nil {
 		return err
 	}

@@ -16,7 +16,7 @@ import (
 var icpPorts = map[string][]ibm.Port{
 	"master": {
 		{Number: icp.ConsolePort, Reason: "the console"},
-		{Number: 8001, Reason: "the Kubernetes API"},
+		{Number: icp.APIPort, Reason: "the Kubernetes API"},
 		{Number: 8500, Reason: "ICP's own image registry"},
 		{Number: 8600, Reason: "the image manager"},
 		{Number: 9443, Reason: "logins"},
@@ -33,17 +33,16 @@ type icpPool struct {
 	mounts   []icp.Mount
 }
 
-// orderICPMachines orders all machines together. Once the masters exist, IBM resizes,
-// and so restarts, one of them at a time.
-func orderICPMachines(in scope.Scope, site *ibm.Site, crew *step.Crew, args *ICPClusterArgs, layout *icp.Layout) (map[string]icpPool, error) {
-	ordered, err := in.NewRecord("first-master")
-	if err != nil {
-		return nil, err
-	}
+// orderICPMachines orders all machines together.
+func orderICPMachines(site *ibm.Site, crew *step.Crew, args *ICPClusterArgs, layout *icp.Layout) (map[string]icpPool, error) {
 	pools := map[string]icpPool{}
 	for _, role := range args.Roles() {
 		kind := ibm.Pool{Role: role.Name, Tag: role.Tag, Notes: role.Notes, Settings: role.Pool.VirtualServer}
 		var pool icpPool
+		var err error
+		if kind.Rollout, err = crew.NewRollout(role.Name+"-machines", icp.MaxUnavailable(crew, role, len(args.NodeNames(role)))); err != nil {
+			return nil, err
+		}
 		if kind.Group, err = newICPGroup(site, role.Name); err != nil {
 			return nil, err
 		}
@@ -57,13 +56,11 @@ func orderICPMachines(in scope.Scope, site *ibm.Site, crew *step.Crew, args *ICP
 			if err != nil {
 				return nil, err
 			}
-			if pool.machines = append(pool.machines, machine); role.Name == "master" {
-				kind.Turn = ordered.Later(machine.Resource)
-			}
+			pool.machines = append(pool.machines, machine)
 		}
 		pools[role.Name] = pool
 	}
-	return pools, ordered.Keep(pools["master"].machines[0].ID)
+	return pools, nil
 }
 
 // newICPGroup returns nil for a role that only other nodes talk to.

@@ -10,14 +10,15 @@ import (
 	"github.com/muster/muster/internal/awsvm"
 )
 
-// holdAgents refuses the settings that would replace a pool's machines. A machine takes
-// over its predecessor's name, so all of them would be evicted before any came back.
+// holdAgents refuses the settings that would restart or replace a pool's machines. The
+// cloud drains none, and a machine takes over its predecessor's name, so all of them would
+// be evicted before any came back.
 func (c *clusterCloud) holdAgents(pool string, machine spec.Machine) (pulumi.ResourceArrayInput, error) {
 	if len(c.args.Nodes(pool)) == 0 {
 		return nil, nil
 	}
 	at := "agents." + pool + "."
-	settings := pulumi.StringMap{at + "spot": awsvm.Market(machine), at + "instanceType": c.network.Architecture(machine.InstanceType)}
+	settings := pulumi.StringMap{at + "spot": awsvm.Market(machine), at + "instanceType": pulumi.String(machine.InstanceType)}
 	for path, input := range map[string]pulumi.StringInput{"ami": machine.AMI, "rootDisk.kmsKeyId": machine.RootDisk.KMSKeyID} {
 		if settings[at+path] = input; input == nil {
 			settings[at+path] = pulumi.String("")

@@ -116,7 +116,11 @@ func newMasters(in scope.Scope, installer salt.Installer, network *awsvm.Network
 
 func newMinions(installer salt.Installer, firewall *awsvm.Firewall, masters salt.Masters) (salt.Minions, error) {
 	args := installer.Args
-	pool := awsvm.Pool{Role: "minion", Settings: args.Machine, Firewall: firewall, After: masters.Gate}
+	rollout, err := installer.Crew.NewRollout("machines", installer.Crew.MaxUnavailable(len(args.MinionNames())))
+	if err != nil {
+		return nil, err
+	}
+	pool := awsvm.Pool{Role: "minion", Settings: args.Machine, Firewall: firewall, After: masters.Gate, Rollout: rollout}
 	var machines []step.Machine
 	for number, name := range args.Minions() {
 		machine, err := pool.Launch(installer.Crew, name, number)

@@ -30,6 +30,8 @@ type Pool struct {
 	After []pulumi.Resource
 	// Turn, if set, must succeed before the next machine is ordered or changed.
 	Turn pulumi.ResourceArrayInput
+	// Rollout, if set, keeps the cloud from restarting them all at once for a new type.
+	Rollout *step.Rollout
 	// Tags go on the machines, besides the network's.
 	Tags pulumi.StringMap
 	// Forwards lets the machines carry traffic that is neither from nor to them.
@@ -87,6 +89,7 @@ func (p *Pool) Launch(crew *step.Crew, name string, number int) (step.Machine, e
 		network.in.Parent(),
 		pulumi.DependsOn(slices.Concat(network.routes, p.After, []pulumi.Resource{p.Firewall.egress})),
 		pulumi.DependsOnInputs(p.Turn),
+		p.Rollout.Join(),
 		pulumi.IgnoreChanges(p.ignored(name)),
 		pulumi.AdditionalSecretOutputs([]string{"userDataBase64"}),
 		pulumi.ReplacementTrigger(Market(p.Settings)),

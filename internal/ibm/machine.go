@@ -20,16 +20,14 @@ type Pool struct {
 	// Group is the pool's own, if it has one, besides the site's.
 	Group  *Group
 	Shares []Share
-	// Turn must succeed before the next machine is ordered or changed.
-	Turn pulumi.ResourceArrayInput
+	// Rollout keeps IBM from restarting them all at once for a new size.
+	Rollout *step.Rollout
 }
 
 // Machine is a virtual server. Its Address is private, except on a bastion with a
 // public interface.
 type Machine struct {
 	step.Machine
-	// Resource is for others to depend on.
-	Resource     pulumi.Resource
 	vlan, subnet pulumi.IntOutput
 }
 
@@ -53,12 +51,8 @@ func (s *Site) Launch(crew *step.Crew, pool Pool, name string, veto func() error
 		rules = append(rules, group.rules...)
 	}
 
-	if pool.Turn == nil {
-		pool.Turn = pulumi.ResourceArray{}
-	}
-
 	var vm instance
-	err = create(s.in, name, args, &vm, unvetoed, growing, pulumi.DependsOnInputs(pool.Turn),
+	err = create(s.in, name, args, &vm, unvetoed, growing, pool.Rollout.Join(),
 		pulumi.DependsOn(rules), pulumi.IgnoreChanges(ignored), pulumi.AdditionalSecretOutputs([]string{"userMetadata"}))
 	if err != nil {
 		return Machine{}, err
@@ -78,7 +72,7 @@ func (s *Site) Launch(crew *step.Crew, pool Pool, name string, veto func() error
 		// IBM may restart a machine to change any of these.
 		Size:  pulumi.Sprintf("%d/%d/%v/%d", vm.Cores, vm.Memory, args.Disks, args.NetworkSpeed),
 		After: rules,
-	}, &vm, vm.PrivateVLANID, vm.PrivateSubnetID}, nil
+	}, vm.PrivateVLANID, vm.PrivateSubnetID}, nil
 }
 
 func (s *Site) describe(pool Pool, name string) instanceArgs {

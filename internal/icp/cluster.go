@@ -80,12 +80,7 @@ func (c *Cluster) Add(role spec.ICPRole, machines []step.Machine, mounts []Mount
 	if prepare.Edition, err = c.crew.NewEdition(role.Name+"-prepare", prepare.Script, prepare.Values...); err != nil {
 		return err
 	}
-	// Only workers can stand in for one another.
-	room := 1
-	if role.Name == "worker" {
-		room = c.crew.MaxUnavailable(len(machines))
-	}
-	if prepare.Rollout, err = c.crew.NewRollout(role.Name, room); err != nil {
+	if prepare.Rollout, err = c.crew.NewRollout(role.Name, MaxUnavailable(c.crew, role, len(machines))); err != nil {
 		return err
 	}
 	for _, machine := range machines {
@@ -100,6 +95,15 @@ func (c *Cluster) Add(role spec.ICPRole, machines []step.Machine, mounts []Mount
 		c.nodes = append(c.nodes, node{host, prepared})
 	}
 	return nil
+}
+
+// MaxUnavailable returns how many of a role's nodes an update may take down at once.
+// Only workers can stand in for one another.
+func MaxUnavailable(crew *step.Crew, role spec.ICPRole, nodes int) int {
+	if role.Name == "worker" {
+		return crew.MaxUnavailable(nodes)
+	}
+	return 1
 }
 
 func (c *Cluster) prefetch(machine step.Machine) step.Prefetch {

@@ -24,7 +24,7 @@ type Crew struct {
 	deployKey       pki.Pair
 	firstContactKey pki.Pair
 	egress          Value
-	showWarnings    *pulumi.ResourceHook
+	showWarnings    pulumi.ResourceOption
 	hosts           []*Host
 }
 
@@ -65,8 +65,8 @@ func NewCrew(in scope.Scope, settings spec.Hosts, options ...Option) (*Crew, err
 
 // showWarnings passes on what a script said with `warn`. A hook does so only in
 // the run that the step was part of, where its stored output would in every run.
-func showWarnings(in scope.Scope) (*pulumi.ResourceHook, error) {
-	return in.Ctx.RegisterResourceHook(in.HookName("warnings"), func(ran *pulumi.ResourceHookArgs) error {
+func showWarnings(in scope.Scope) (pulumi.ResourceOption, error) {
+	hook, err := in.Ctx.RegisterResourceHook(in.HookName("warnings"), func(ran *pulumi.ResourceHookArgs) error {
 		if output := ran.NewOutputs["stdout"]; output.IsString() {
 			for _, warning := range tagged(output.StringValue(), "warning: ") {
 				if err := in.Warn(warning); err != nil {
@@ -76,6 +76,8 @@ func showWarnings(in scope.Scope) (*pulumi.ResourceHook, error) {
 		}
 		return nil
 	}, nil)
+	warn := []*pulumi.ResourceHook{hook}
+	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{AfterCreate: warn, AfterUpdate: warn}), err
 }
 
 // Timeouts returns the user's limits.

@@ -8,9 +8,12 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 )
 
-// A Rollout lets only so many of its steps update at once, and none after one has
-// failed. It does not hold back a step's first run, so a creation is as fast as ever.
-// The script has to wait, on an update, until its host works again.
+// A Rollout lets only so many of its steps, or of its machines, update at once, and none
+// after one has failed. It does not hold back a creation. A step's script has to wait, on
+// an update, until its host works again.
+//
+// A machine's place is free once the cloud has started it. It cannot be kept until a step
+// finds the host well: the machines in line hold the engine's slots, which that step needs.
 type Rollout struct {
 	take, free *pulumi.ResourceHook
 	stop       *pulumi.ErrorHook
@@ -65,14 +68,12 @@ func (c *Crew) NewRollout(name string, room int) (*Rollout, error) {
 	return &r, nil
 }
 
-// hooks returns a step's hooks, with or without a rollout.
-func (c *Crew) hooks(r *Rollout) pulumi.ResourceOption {
-	warn := []*pulumi.ResourceHook{c.showWarnings}
-	binding := &pulumi.ResourceHookBinding{AfterCreate: warn, AfterUpdate: warn}
-	if r != nil {
-		binding.BeforeUpdate = []*pulumi.ResourceHook{r.take}
-		binding.AfterUpdate = []*pulumi.ResourceHook{r.free, c.showWarnings}
-		binding.OnError = []*pulumi.ErrorHook{r.stop}
+// Join makes a resource's updates part of the rollout, if there is one.
+func (r *Rollout) Join() pulumi.ResourceOption {
+	if r == nil {
+		return pulumi.Composite()
 	}
-	return pulumi.ResourceHooks(binding)
+	return pulumi.ResourceHooks(&pulumi.ResourceHookBinding{
+		BeforeUpdate: []*pulumi.ResourceHook{r.take}, AfterUpdate: []*pulumi.ResourceHook{r.free}, OnError: []*pulumi.ErrorHook{r.stop},
+	})
 }

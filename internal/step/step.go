@@ -123,7 +123,7 @@ func (h *Host) run(resource string, s Step, via connection, opts ...pulumi.Resou
 	}
 	in, limit := h.crew.in, via.longestDial.String()
 	command, err := remote.NewCommand(in.Ctx, in.Name(resource), args, append(opts,
-		in.Parent(), pulumi.DependsOn(h.After), pulumi.DependsOn(s.After), h.crew.hooks(s.Rollout),
+		in.Parent(), pulumi.DependsOn(h.After), pulumi.DependsOn(s.After), s.Rollout.Join(), h.crew.showWarnings,
 		// The provider looks at its timeout only between dials. Through a bastion
 		// nothing else bounds them.
 		pulumi.Timeouts(&pulumi.CustomTimeouts{Create: limit, Update: limit, Delete: limit}),

@@ -118,7 +118,7 @@ func TestICPWithThreeMastersOnThePrivateNetwork(t *testing.T) {
 		before := onHost(t, master, served)
 		require.Equal(t, 1, s.ageCertificates(t))
 		s.setConfig(config(admins, workers, "master: {cores: 16}"))
-		assert.Regexp(t, `(?s)master01 updated.*master02 updating.*master02 updated.*master03 updating`, s.mustUp())
+		assert.Equal(t, 1, mostStoppedDuring(t, cluster.machineIDs(), func() { s.mustUp() }))
 		assert.NotEqual(t, before, onHost(t, master, served))
 		assert.Equal(t, cluster.RegistryCertificate, s.icpCluster().RegistryCertificate)
 	})

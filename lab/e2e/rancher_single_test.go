@@ -88,6 +88,8 @@ func TestRancherOnOneServerAndThreeAgents(t *testing.T) {
 	})
 
 	t.Run("so is one that would take a whole pool down, unless the pool is renamed", func(t *testing.T) {
+		configure(strings.Replace(threeOld, "count: 3", "count: 3, instanceType: m6i.2xlarge", 1))
+		s.previewFails(t, "agents.web.instanceType: was ")
 		spot := strings.Replace(threeOld, "count: 3", "count: 3, spot: true", 1)
 		configure(spot)
 		s.previewFails(t, "takes the whole pool down at once")
@@ -191,6 +193,12 @@ func TestRancherOnOneServerAndThreeAgents(t *testing.T) {
 		s.upFails(t, server+" runs RKE2 v1.35.7+rke2r1, and v1.34.9+rke2r1 would be a downgrade")
 		assert.Equal(t, started, rke2Start(t, server))
 		assert.Contains(t, onHost(t, server, "/usr/local/bin/rke2 --version"), "v1.35.7")
+	})
+
+	t.Run("so is an older Rancher, before its chart is", func(t *testing.T) {
+		configure(twoNew, `rancherVersion: "2.14.3"`)
+		s.upFails(t, "the cluster has run Rancher 2.14.4, and 2.14.3 would be a downgrade")
+		assert.Equal(t, "2.14.4", cluster.kubectl(t, "-n", "kube-system", "get", "helmchart", "rancher", "--output", "jsonpath={.spec.version}"))
 	})
 
 	t.Run("with the only server gone, a new cluster takes consent", func(t *testing.T) {

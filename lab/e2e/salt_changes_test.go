@@ -111,10 +111,12 @@ func TestSaltFleetThroughItsChanges(t *testing.T) {
 		allAnswer(t)
 	})
 
-	t.Run("a new instance type and disk replace nothing, and the minions prove that they are back", func(t *testing.T) {
+	t.Run("a new instance type and disk replace nothing, and stop one minion at a time", func(t *testing.T) {
 		set("salt.instanceType", "m6i.xlarge")
 		set("salt.rootDisk.size", "200")
-		assert.Contains(t, s.mustUp(), "applying the highstate to minion02\n")
+		assert.Equal(t, 1, mostStoppedDuring(t, []string{fleet.id("minion00"), fleet.id("minion01"), fleet.id("minion02")}, func() {
+			assert.Contains(t, s.mustUp(), "applying the highstate to minion02\n")
+		}))
 		resized := s.saltFleet()
 		for _, node := range fleet.Nodes {
 			assert.Equal(t, node.ID, resized.id(node.Name))

@@ -48,6 +48,7 @@ type Guest struct {
 	Keys            []int    `json:"ssh_key_ids,omitempty"`
 	Tags            []string `json:"tags,omitempty"`
 	UserMetadata    string   `json:"user_metadata,omitempty"`
+	Off             bool     `json:"off,omitempty"`
 }
 
 // Group is a security group.

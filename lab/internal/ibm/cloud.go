@@ -45,7 +45,7 @@ func (s Store) Terminate(_ context.Context, id string) error {
 
 func (a *Account) machine(id int, g *Guest) hosts.Machine {
 	m := hosts.Machine{
-		ID: strconv.Itoa(id), Name: g.Hostname + "." + g.Domain, Running: true, UserData: []byte(g.UserMetadata),
+		ID: strconv.Itoa(id), Name: g.Hostname + "." + g.Domain, Running: !g.Off, UserData: []byte(g.UserMetadata),
 		Network: network, PrivateIP: netip.MustParseAddr(g.PrivateIP), OutboundIP: natGateway,
 		RunsContainers: true, Provision: []string{"sh", "-c", provisionScript, "provision.sh"},
 	}

@@ -27,7 +27,7 @@ func provider(c cloud) *schema.Provider {
 			"ibmcloud_api_key":          text(optional),
 		},
 		ResourcesMap: map[string]*schema.Resource{
-			"ibm_compute_vm_instance":              guests.resource(c),
+			"ibm_compute_vm_instance":              restartedToResize(c, guests.resource(c)),
 			"ibm_security_group":                   groups.resource(c),
 			"ibm_security_group_rule":              rules.resource(c),
 			"ibm_storage_file":                     shares.resource(c),
