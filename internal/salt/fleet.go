@@ -3,6 +3,7 @@ package salt
 
 import (
 	"maps"
+	"slices"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -65,7 +66,8 @@ func (i Installer) source(debianPackage string) step.Value {
 }
 
 // install boots each machine, with its download under way, and runs the step on it.
-func (i Installer) install(role string, machines []step.Machine, install step.Step) ([]node, error) {
+// With a roster to wait for them all, a new machine's step does not wait for its service.
+func (i Installer) install(role string, machines []step.Machine, install step.Step, roster bool) ([]node, error) {
 	source := i.source("salt-" + role)
 	install.Name, install.Values, install.Deadline = "install", append(install.Values, source, i.Crew.Settings()), i.Args.Timeouts.Install
 	var err error
@@ -77,7 +79,10 @@ func (i Installer) install(role string, machines []step.Machine, install step.St
 		if nodes[n].host, err = i.Crew.Boot(machine, step.Prefetch{Script: prefetchScript, Values: []step.Value{source}}); err != nil {
 			return nil, err
 		}
-		if nodes[n].installed, err = nodes[n].host.Run(install); err != nil {
+		// The roster cannot read their logs. A mistake in the configuration shows on the first.
+		own := install
+		own.Values = append(slices.Clip(own.Values), step.Flag("ROSTER_WAITS", roster && n > 0))
+		if nodes[n].installed, err = nodes[n].host.Run(own); err != nil {
 			return nil, err
 		}
 	}

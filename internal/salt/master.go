@@ -36,7 +36,7 @@ func (i Installer) InstallMaster(machine step.Machine, key pki.Pair, origin scop
 		step.Text("STATES", states),
 		step.Text("PILLAR", pulumi.ToSecret(pillar).(pulumi.StringOutput)),
 		gitValues(master.CreatedSaltMaster),
-	}})
+	}}, false)
 	if err != nil {
 		return Masters{}, err
 	}

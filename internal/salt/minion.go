@@ -44,7 +44,7 @@ func (i Installer) InstallMinions(machines []step.Machine, masters Masters) (Min
 		i.config(i.minionConfig(masters), i.Args.MinionConfig),
 		step.Text("MASTERS", step.Digest(append(pulumi.StringArray{masters.Finger}, masters.addresses...)...)),
 		step.List("REACH", reach),
-	}})
+	}}, len(masters.controls) > 0)
 }
 
 func (i Installer) minionConfig(masters Masters) pulumi.Map {

@@ -44,3 +44,11 @@ make_host_key() {
 sshd_offers() {
   [[ $(ssh-keyscan -T 5 -t ed25519 127.0.0.1 2>/dev/null) == *"$1"* ]]
 }
+
+# A prefetch runs in the background from first contact, and gives up at the first
+# fault: a later step repeats its work, and reports.
+begin_prefetch() {
+  # shellcheck disable=SC2034 # download.sh reads it
+  RETRY_FOR=0
+  prepare_egress
+}

@@ -25,3 +25,9 @@ when_changed() {
   "${@:3}"
   echo "$2" >"$stamp"
 }
+
+# start_only_with UNIT FILE keeps a package from starting its service before Muster has
+# written that file. So the package can go in early, and the service starts just once.
+start_only_with() {
+  put_file "/etc/systemd/system/$1.service.d/muster-configured.conf" 644 $'[Unit]\nConditionPathExists='"$2"
+}

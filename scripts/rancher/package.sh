@@ -1,12 +1,8 @@
 # shellcheck shell=bash
 # Gets RKE2 at exactly VERSION onto the host.
 
-# prefetch_rke2 runs in the background from first contact. It only downloads,
-# and gives up at the first fault: the install step repeats it and reports.
 prefetch_rke2() {
-  # shellcheck disable=SC2034 # host/download.sh reads it
-  RETRY_FOR=0
-  prepare_egress
+  begin_prefetch
   fetch_rke2
 }
 

@@ -2,13 +2,14 @@
 # Makes the host the fleet's own master.
 
 install_master() {
-  local first revision owner=salt
+  local first revision owner=salt serving=''
+  if has_run; then serving=yes; fi
   first=$(is_first_install)
   authorize_keys
   prepare_egress
   fetch_salt
 
-  # Keys and config come first, because the package starts the master. It also
+  # Keys and config come first, because a package installed here starts the master. It also
   # creates the user, and hands these files over to it.
   getent passwd salt >/dev/null || owner=root
   when_changed master-key "$(digest "$PUBLIC_KEY")" seed_master_key
@@ -60,5 +61,5 @@ refresh_file_server() {
   if ((${#GIT_URLS[@]})); then salt-run fileserver.update; fi
   if [[ -n $GIT_PILLAR ]]; then salt-run git_pillar.update; fi
   # The master caches its list of files for some seconds.
-  if [[ -z $first ]]; then salt-run fileserver.clear_file_list_cache; fi
+  if [[ -n $serving ]]; then salt-run fileserver.clear_file_list_cache; fi
 }

@@ -2,14 +2,14 @@
 # Makes the host a minion named NODE.
 
 install_minion() {
-  local pki=/etc/salt/pki/minion first revision accepted=''
+  local pki=/etc/salt/pki/minion first revision accepted='' options=()
   first=$(is_first_install)
   authorize_keys
   prepare_egress
   fetch_salt
   reach_masters
 
-  # Id, key and config come first, because the package starts the minion.
+  # Id, key and config come first, because a package installed here starts the minion.
   # An image may bring a key and an id of its own, which every copy would share.
   when_changed minion-key "$(</var/lib/cloud/data/instance-id)" make_minion_key
   put_file /etc/salt/minion_id 644 "$NODE"
@@ -22,7 +22,8 @@ install_minion() {
   install_salt
 
   revision=$(digest "$VERSION" "$CONFIG" "$ENVIRONMENT" "$TRUSTED_CAS" "$(<"$pki/minion.pem")")
-  run_service "$revision" "$first"
+  if [[ -n $ROSTER_WAITS ]] && ! has_run; then options=(--no-block); fi
+  run_service "$revision" "$first" "${options[@]}"
   # The next minion's update waits for this one's. New minions are the roster's to wait for.
   if [[ -n $accepted ]]; then await "$READY_WITHIN" is_subscribed || service_failed "is not back with its master"; fi
   result key "$(key_in "$pki/minion.pub")"

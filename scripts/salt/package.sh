@@ -1,11 +1,13 @@
 # shellcheck shell=bash
 # Gets PACKAGE (salt-minion or salt-master) at exactly VERSION onto the host.
 
-# prefetch_salt runs in the background from first contact. It only downloads,
-# and gives up at the first fault: the install step repeats it and reports.
+# salt-bootstrap waits for the install step, since it fails unless the service starts.
 prefetch_salt() {
-  prepare_egress
-  RETRY_FOR=0 fetch_salt
+  begin_prefetch
+  fetch_salt
+  [[ -z $BOOTSTRAP_URL ]] || return 0
+  start_only_with "$PACKAGE" "/etc/salt/${PACKAGE#salt-}.d/muster.conf"
+  install_salt
 }
 
 fetch_salt() {
@@ -49,18 +51,22 @@ run_bootstrap() {
     fail "salt-bootstrap failed"
 }
 
-# run_service REVISION FIRST_INSTALL. The package starts its service itself, with
-# the config that is already there, so a first install needs no restart.
+# run_service REVISION FIRST_INSTALL [OPTION]. A package that this step has installed
+# has started its service, with the config that was already there.
 run_service() {
   local action=restart
   if [[ -n $2 ]]; then action=start; fi
-  when_changed "$PACKAGE" "$1" enable_and "$action"
-  systemctl is-active --quiet "$PACKAGE" || enable_and start
+  when_changed "$PACKAGE" "$1" enable_and "$action" "${@:3}"
+  systemctl is-active --quiet "$PACKAGE" || enable_and start "${@:3}"
 }
 
 enable_and() {
   systemctl enable "$PACKAGE"
-  systemctl "$1" "$PACKAGE" || service_failed "does not start"
+  systemctl "$@" "$PACKAGE" || service_failed "does not start"
+}
+
+has_run() {
+  [[ -e /var/lib/muster/$PACKAGE.applied ]]
 }
 
 service_failed() {
