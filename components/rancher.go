@@ -81,7 +81,7 @@ func (c *RancherCluster) build(in scope.Scope, args RancherClusterArgs) error {
 	if err != nil {
 		return err
 	}
-	if err := installer.InstallServers(servers, cloud.rules); err != nil {
+	if err := installer.InstallServers(servers, site, cloud.rules); err != nil {
 		return err
 	}
 	if err := installer.InstallAgents(agents, servers); err != nil {

@@ -26,10 +26,9 @@ type Chart struct {
 
 var chartsScript = step.NewScript("rancher", "install_charts")
 
-// InstallCharts installs, upgrades and uninstalls the platform's charts and Rancher,
-// and waits until they work. site is empty without Rancher.
-func (i *Installer) InstallCharts(server *Node, site Site, roster *step.Run) (*step.Run, error) {
-	charts, objects := i.platform.Charts, site.objects
+// chartValues describes the platform's charts and Rancher's for scripts/rancher/charts.sh.
+func (i *Installer) chartValues(site Site) step.Value {
+	charts, objects := i.platform.Charts, slices.Clone(site.objects)
 	if i.args.HasRancher() {
 		charts = append(slices.Clone(charts), site.chart)
 	}
@@ -43,10 +42,15 @@ func (i *Installer) InstallCharts(server *Node, site Site, roster *step.Run) (*s
 		objects = append(objects, i.helmChart(chart))
 		rows, keep = append(rows, chart.Name+" "+chart.Namespace+" "+chart.Workload), append(keep, chart.Name)
 	}
+	return step.Join(
+		step.Secret("MANIFESTS", step.Lines(objects)), step.List("CHARTS", pulumi.ToStringArray(rows)), step.List("KEEP", pulumi.ToStringArray(keep)))
+}
+
+// InstallCharts installs, upgrades and uninstalls the platform's charts and Rancher,
+// and waits until they work. site is empty without Rancher.
+func (i *Installer) InstallCharts(server *Node, site Site, roster *step.Run) (*step.Run, error) {
 	return server.Run(i.installStep("charts", chartsScript, []pulumi.Resource{roster.Resource},
-		step.Secret("MANIFESTS", step.Lines(objects)),
-		step.List("CHARTS", pulumi.ToStringArray(rows)),
-		step.List("KEEP", pulumi.ToStringArray(keep)),
+		i.chartValues(site),
 		step.Text("TRUSTED_CAS", step.Lines(i.args.TrustedCAs)),
 		step.Text("RANCHER_HOST", site.hostname),
 		step.Plain("RANCHER_VERSION", site.chart.Version),

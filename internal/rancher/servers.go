@@ -30,8 +30,15 @@ func (i *Installer) AwaitRestart(server *Node) (pulumi.Resource, error) {
 
 // InstallServers starts the cluster if there never was one, and then installs,
 // joins or updates each server in turn.
-func (i *Installer) InstallServers(servers []*Node, after []pulumi.Resource) error {
-	previous, err := servers[0].RunOnce(i.installStep("founding", foundScript, slices.Concat(after, i.restarts), i.serverValues(servers[0], servers)))
+//
+// An only server gets the charts at once, and installs them while the agents join. The
+// first of several does not, or all of Rancher's replicas would be on it.
+func (i *Installer) InstallServers(servers []*Node, site Site, after []pulumi.Resource) error {
+	charts := step.Plain("MANIFESTS", "")
+	if len(servers) == 1 {
+		charts = i.chartValues(site)
+	}
+	previous, err := servers[0].RunOnce(i.installStep("founding", foundScript, slices.Concat(after, i.restarts), i.serverValues(servers[0], servers), charts))
 	if err != nil {
 		return err
 	}

@@ -4,16 +4,16 @@
 
 install_charts() {
   local -A before=() stuck=()
-  local row name namespace workload cause record
+  local row name namespace workload cause record early=/var/lib/muster/charts-ordered-early
   if [[ -n $RANCHER_HOST ]]; then require_no_downgrade; fi
   for row in "${CHARTS[@]}"; do
     read -r name namespace workload <<<"$row"
     before[$name]=$(chart_state "$name")
-    stuck[$name]=$(unfinished_revisions)
+    # What the founding step ordered is unfinished because it is under way.
+    stuck[$name]=$([[ -e $early ]] || unfinished_revisions)
   done
-  # Helm takes these in place of its own list, so they are all that the host trusts.
-  if [[ -n $TRUSTED_CAS ]]; then put_config_map muster-trusted-cas bundle.pem </etc/ssl/certs/ca-certificates.crt; fi
-  if [[ -n $MANIFESTS ]]; then printf '%s' "$MANIFESTS" | kube_apply; fi
+  rm -f "$early"
+  order_charts
   remove_unwanted_charts
 
   for row in "${CHARTS[@]}"; do
@@ -27,6 +27,18 @@ install_charts() {
     await "$READY_WITHIN" rancher_answers || fail "Rancher does not answer through the ingress after ${READY_WITHIN}s: $cause"
     printf '%s' "$RANCHER_VERSION" | put_config_map muster-rancher version
   fi
+}
+
+order_charts() {
+  # Helm takes these in place of its own list, so they are all that the host trusts.
+  if [[ -n $TRUSTED_CAS ]]; then put_config_map muster-trusted-cas bundle.pem </etc/ssl/certs/ca-certificates.crt; fi
+  if [[ -n $MANIFESTS ]]; then printf '%s' "$MANIFESTS" | kube_apply; fi
+}
+
+# A failure is install_charts's to report: it must not leave the cluster's founding unrecorded.
+order_charts_early() {
+  touch /var/lib/muster/charts-ordered-early
+  order_charts || true
 }
 
 # Rancher migrates its data as it starts, and cannot read it afterwards at an older version.

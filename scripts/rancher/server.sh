@@ -8,6 +8,7 @@
 found_cluster() {
   START_EMPTY_ON=$MACHINE
   install_server
+  if [[ -n $MANIFESTS ]]; then order_charts_early; fi
 }
 
 install_server() {
