@@ -103,7 +103,10 @@ func prepareICPNodes(in scope.Scope, crew *step.Crew, args ICPClusterArgs, layou
 
 func newICPBalancers(site *ibm.Site, settings spec.ICPBalancers, pools map[string]icpPool) (icp.Fronts, error) {
 	balance := func(role string, name pulumi.StringInput, public bool) (ibm.Balancer, error) {
-		return site.NewBalancer(role+"-balancer", ibm.BalancerArgs{Name: name, Public: public, Ports: icpPorts[role], Members: pools[role].machines})
+		return site.NewBalancer(role+"-balancer", ibm.BalancerArgs{
+			// Masters come later than boot, since they wait for their shares.
+			Name: name, Beside: pools["boot"].machines[0], Public: public, Ports: icpPorts[role], Members: pools[role].machines,
+		})
 	}
 	master, err := balance("master", pulumi.Sprintf("%s-%s", site.Prefix, site.ID), settings.PublicMaster)
 	if err != nil {

@@ -12,7 +12,9 @@ const memberWeight = 50
 // BalancerArgs describes a balancer that passes TCP through, port for port.
 type BalancerArgs struct {
 	// Name is its name in the account, and starts its DNS name.
-	Name    pulumi.StringInput
+	Name pulumi.StringInput
+	// Beside is the machine whose subnet it goes on. Its members may be on others.
+	Beside  Machine
 	Public  bool
 	Ports   []Port
 	Members []Machine
@@ -26,7 +28,7 @@ type Balancer struct {
 	Attachments []pulumi.Resource
 }
 
-// NewBalancer orders a balancer on the subnet of its first member.
+// NewBalancer orders a balancer.
 func (s *Site) NewBalancer(name string, args BalancerArgs) (Balancer, error) {
 	kind := "PRIVATE"
 	if args.Public {
@@ -42,10 +44,10 @@ func (s *Site) NewBalancer(name string, args BalancerArgs) (Balancer, error) {
 		Name:        args.Name,
 		Description: s.Name(name),
 		Type:        pulumi.String(kind),
-		Subnets:     pulumi.IntArray{args.Members[0].subnet},
+		Subnets:     pulumi.IntArray{args.Beside.subnet},
 		Protocols:   protocols,
 	}, &ordered,
-		// Neither a rebuilt first member nor a new prefix may cost the balancer its address.
+		// Neither a rebuilt neighbour nor a new prefix may cost the balancer its address.
 		pulumi.IgnoreChanges([]string{"subnets", "name"}),
 		// The provider finds a new balancer by its name, so the old one has to be gone.
 		pulumi.DeleteBeforeReplace(true))
@@ -67,5 +69,5 @@ func (s *Site) NewBalancer(name string, args BalancerArgs) (Balancer, error) {
 		}
 		attachments = append(attachments, attachment)
 	}
-	return Balancer{ordered.VIP, attachments}, s.balancerVLAN.Keep(scope.Once(pulumi.Sprintf("%d", args.Members[0].vlan), ordered.VIP))
+	return Balancer{ordered.VIP, attachments}, s.balancerVLAN.Keep(scope.Once(pulumi.Sprintf("%d", args.Beside.vlan), ordered.VIP))
 }

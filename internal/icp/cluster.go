@@ -53,7 +53,7 @@ type Mount struct {
 func NewCluster(in scope.Scope, crew *step.Crew, args spec.ICPClusterArgs, layout *Layout, boot step.Machine) (*Cluster, error) {
 	c := &Cluster{in: in, crew: crew, args: args, layout: layout}
 	var err error
-	if c.Boot, err = crew.Boot(boot, c.prefetch(boot)); err != nil {
+	if c.Boot, err = crew.Boot(boot, c.prefetch(boot, nil)); err != nil {
 		return nil, err
 	}
 	dockerPackage, err := c.deliver("docker-package", "docker.package", args.Docker.Package)
@@ -84,7 +84,7 @@ func (c *Cluster) Add(role spec.ICPRole, machines []step.Machine, mounts []Mount
 		return err
 	}
 	for _, machine := range machines {
-		host, err := c.crew.BootBehind(c.Boot, machine, c.prefetch(machine))
+		host, err := c.crew.BootBehind(c.Boot, machine, c.prefetch(machine, mounts))
 		if err != nil {
 			return err
 		}
@@ -106,21 +106,25 @@ func MaxUnavailable(crew *step.Crew, role spec.ICPRole, nodes int) int {
 	return 1
 }
 
-func (c *Cluster) prefetch(machine step.Machine) step.Prefetch {
+func (c *Cluster) prefetch(machine step.Machine, mounts []Mount) step.Prefetch {
 	return step.Prefetch{Script: prefetchScript, Values: []step.Value{
-		step.Plain("ROLE", machine.Role), step.Flag("OWN_DOCKER", c.args.Docker.Package != nil),
+		step.Plain("ROLE", machine.Role), step.Flag("OWN_DOCKER", c.args.Docker.Package != nil), shares(mounts),
 	}}
 }
 
-func (c *Cluster) preparation(pool spec.ICPPool, mounts []Mount) step.Step {
-	shares := pulumi.StringArray{}
+func shares(mounts []Mount) step.Value {
+	rows := pulumi.StringArray{}
 	for _, mount := range mounts {
-		shares = append(shares, pulumi.Sprintf("%s %s", mount.Source, mount.Path))
+		rows = append(rows, pulumi.Sprintf("%s %s", mount.Source, mount.Path))
 	}
+	return step.List("SHARES", rows)
+}
+
+func (c *Cluster) preparation(pool spec.ICPPool, mounts []Mount) step.Step {
 	return step.Step{
 		Name:     "prepare",
 		Script:   prepareScript,
-		Values:   []step.Value{c.shared, step.List("SHARES", shares), step.Text("DISK_SIZE", pulumi.Sprintf("%d", pool.DockerDiskSize))},
+		Values:   []step.Value{c.shared, shares(mounts), step.Text("DISK_SIZE", pulumi.Sprintf("%d", pool.DockerDiskSize))},
 		Deadline: c.args.Hosts.Timeouts.Install,
 		After:    []pulumi.Resource{c.Registry.serving},
 	}

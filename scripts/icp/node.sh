@@ -6,7 +6,7 @@ prepare_node() {
   name_self
   authorize_keys
   prepare_egress
-  read -ra packages <<<"$(node_packages) ${SHARES[*]:+nfs-common}"
+  read -ra packages <<<"$(node_packages)"
   ensure_packages "${packages[@]}"
   trust_registry
   mount_storage

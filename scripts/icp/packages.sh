@@ -5,11 +5,12 @@
 node_packages() {
   local python='python3 python3-yaml'
   if grep -q '^VERSION_ID="1[68]\.04"' /etc/os-release; then python+=' python python-yaml'; fi
-  echo "ca-certificates curl socat unzip $python"
+  echo "ca-certificates curl socat unzip $python ${SHARES[*]:+nfs-common}"
 }
 
-registry_packages() {
-  echo apache2-utils curl docker-registry
+install_registry() {
+  start_only_with docker-registry /etc/docker/registry/tls.crt
+  ensure_packages apache2-utils curl docker-registry
 }
 
 # Debian 13 has the client in a package of its own.
@@ -17,21 +18,22 @@ docker_packages() {
   echo docker.io "$(apt-cache pkgnames docker-cli | grep -x docker-cli || true)"
 }
 
-# prefetch_packages runs in the background from first contact. It only downloads,
-# and gives up at the first fault: the later steps repeat it and report.
 prefetch_packages() {
-  local names packages
-  # shellcheck disable=SC2034 # apt_get reads it
-  RETRY_FOR=0
-  prepare_egress
-  apt_get update
-  # On boot, every other node is waiting for the registry.
-  if [[ $ROLE == boot ]]; then
-    names=$(registry_packages)
-  else
-    names=$(node_packages)
-    [[ -n $OWN_DOCKER ]] || names+=" $(docker_packages)"
+  begin_prefetch
+  if [[ $ROLE != boot ]]; then
+    apt_get update
+    download_node_packages
+    return
   fi
+  # Every other node is waiting for the registry. The rest comes while that starts, without the host's lock.
+  install_registry
+  download_node_packages &
+}
+
+download_node_packages() {
+  local names packages
+  names=$(node_packages)
+  [[ -n $OWN_DOCKER ]] || names+=" $(docker_packages)"
   read -ra packages <<<"$names"
   apt_get install --download-only "${packages[@]}"
 }

@@ -3,10 +3,8 @@
 # not a container, so it needs no image from elsewhere and can serve Docker itself.
 
 serve_registry() {
-  local packages
   prepare_egress
-  read -ra packages <<<"$(registry_packages)"
-  ensure_packages "${packages[@]}"
+  install_registry
   trust_registry
   when_changed registry "$(digest "$CERTIFICATE" "$REGISTRY_USER" "$REGISTRY_PASSWORD" "$(registry_config)")" configure_registry
   systemctl enable docker-registry
