@@ -28,13 +28,15 @@ type ICPCluster struct {
 	RegistryAddress pulumi.StringOutput
 	// RegistryCertificate is the authority that the registry's clients trust, in PEM.
 	RegistryCertificate pulumi.StringOutput
-	// RegistryUsername and RegistryPassword log in to it. The password is secret.
+	// RegistryUsername and RegistryPassword are its login, for `docker login` on any node. The
+	// password is secret.
 	RegistryUsername, RegistryPassword pulumi.StringOutput
 	// MasterBalancer and ProxyBalancer are the DNS names of the load balancers.
 	MasterBalancer, ProxyBalancer pulumi.StringOutput
-	// ConsoleURL is empty without an installer.
+	// ConsoleURL is the address of ICP's console. It is empty without an installer.
 	ConsoleURL pulumi.StringOutput
-	// AdminPassword is for the user admin. It is secret, and empty without an installer.
+	// AdminPassword is the password of ICP's user admin. It is secret, and empty without an
+	// installer.
 	AdminPassword pulumi.StringOutput
 }
 

@@ -20,27 +20,32 @@ type RancherCluster struct {
 	pulumi.ResourceState
 	spec.HostOutputs
 
-	// URL is Rancher's. It and the next two are empty without Rancher.
+	// URL is Rancher's address. It and the next two are empty without Rancher.
 	URL pulumi.StringOutput
-	// AdminPassword is the first password of Rancher's user admin. It is secret.
+	// AdminPassword is the first password of Rancher's user admin, and does not follow a
+	// change in Rancher. It is secret.
 	AdminPassword pulumi.StringOutput
-	// CACertificate is the private authority behind URL, or empty for a public one.
+	// CACertificate is the private authority behind that address, or empty for a public one.
 	CACertificate pulumi.StringOutput
-	// Kubeconfig is an administrator's. It is secret, and resolves once the cluster works.
+	// Kubeconfig is an administrator's kubeconfig. It is secret, and resolves once the cluster
+	// works. Any `up` in its certificate's last year renews that.
 	Kubeconfig pulumi.StringOutput
-	// ServerToken is needed to restore a snapshot. It is secret.
+	// ServerToken is the token that a restore needs, so keep a copy with your snapshots. It is
+	// secret.
 	ServerToken pulumi.StringOutput
-	// ClusterID tells this cluster from others of its name, in AWS tags and in S3.
+	// ClusterID is the cluster's name and a digest of the project, stack and component names.
+	// It marks the cluster in AWS tags and in S3.
 	ClusterID pulumi.StringOutput
-	// DNSName is what a record for rancher.hostname points at: the name of the balancer,
-	// or of the Elastic IP.
+	// DNSName is the name of the balancer or the Elastic IP, for a record of
+	// `rancher.hostname` to point at.
 	DNSName pulumi.StringOutput
 	// ZoneID is the balancer's zone, for an alias record. It is empty without one.
 	ZoneID pulumi.StringOutput
-	// ServerSecurityGroupID and AgentSecurityGroupID take further rules of the user's.
+	// ServerSecurityGroupID and AgentSecurityGroupID are the nodes' security groups, for rules
+	// of your own.
 	ServerSecurityGroupID, AgentSecurityGroupID pulumi.StringOutput
-	// ServerRoleID and AgentRoleID are the names of the IAM roles, or empty for one that
-	// the cluster did not make.
+	// ServerRoleID and AgentRoleID are the names of the IAM roles, for policies of your own.
+	// One that the cluster did not make is empty.
 	ServerRoleID, AgentRoleID pulumi.StringOutput
 }
 

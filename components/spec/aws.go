@@ -15,73 +15,90 @@ import (
 )
 
 // AWS is where in an AWS account a component lives, and who may reach it. At
-// least one of the three admin fields is required; each changes in place.
+// least one of the three admin fields is required.
 type AWS struct {
-	// AdminCidrs are the IPv4 ranges that may reach SSH and the admin ports. They
-	// must cover the address from which Pulumi, or the bastion, connects.
+	// AdminCidrs are the IPv4 ranges or addresses that may reach SSH and the admin ports. They
+	// must cover where Pulumi, or the bastion, connects from. Default: none; in a stack file,
+	// `muster:adminCidrs`. A change is made in place.
 	AdminCidrs []string `config:"adminCidrs"`
-	// AdminSecurityGroupIDs give the members of those groups the same access. An ID
-	// from another resource names its rule by its place in the list, so add and remove
-	// those at the end. The same holds for prefix lists.
+	// AdminSecurityGroupIDs are groups whose members get the same access. Default: none. A
+	// change is made in place. An ID from another resource names its rule by its place in the
+	// list, so add and remove those at the end.
 	AdminSecurityGroupIDs pulumi.StringArray `config:"adminSecurityGroupIds"`
-	// AdminPrefixListIDs give the ranges in those prefix lists the same access.
+	// AdminPrefixListIDs are prefix lists whose ranges get the same access. Default: none. A
+	// change is made in place, as for groups.
 	AdminPrefixListIDs pulumi.StringArray `config:"adminPrefixListIds"`
-	// Network is the VPC. Default: a new one, with three public subnets.
+	// Network is the VPC: yours, or a new one with three public subnets, in zones that offer
+	// your instance types.
 	Network Network `config:"network"`
-	// Tags go on everything that takes tags, volumes included. Name is Muster's.
-	// They change in place.
+	// Tags are up to 45 tags for everything that takes them, volumes included. `Name` is
+	// Muster's. Default: none. A change is made in place.
 	Tags pulumi.StringMap `config:"tags"`
 }
 
 // Network is a VPC that Muster makes, or the user's own.
 type Network struct {
-	// Cidr is the range of a new VPC, from /16 to /24. Default: 10.0.0.0/16.
-	// A change is refused.
+	// Cidr is the range of a new VPC, from /16 to /24. Default: `10.0.0.0/16`. A change is
+	// refused.
 	Cidr string `config:"cidr"`
-	// VpcID is the user's VPC. Default: a new one.
+	// VpcID is your own VPC. Default: a new one. A change is refused, since no machine can
+	// leave its subnet.
 	VpcID pulumi.StringInput `config:"vpcId"`
-	// SubnetIDs go with VpcID. Machines take them in turn, and stay where they are
-	// when the list grows or is reordered.
+	// SubnetIDs are the subnets that machines take in turn. Required with `vpcId`. A change
+	// moves no machine. Dropping a subnet that holds one is refused, and so is displacing one
+	// that a load balancer uses.
 	SubnetIDs pulumi.StringArrayInput `config:"subnetIds"`
-	// Private gives machines no public address, and has SSH use the private one.
-	// It needs the user's VPC. Default: true with a bastion, otherwise false.
+	// Private gives machines no public address, and has SSH use the private one. It needs your
+	// own VPC, with NAT or a proxy. Default: `false`, and always `true` with a bastion. A
+	// change is refused.
 	Private bool `config:"private"`
-	// Bastion is the user's host through which SSH reaches private machines.
-	// Default: none. It changes in place.
+	// Bastion is a host of yours that SSH goes through. It needs port forwarding, but no sudo.
+	// Default: none. A change restarts nothing, but is refused if it makes the network public
+	// or private.
 	Bastion *SSHLogin `config:"bastion"`
 }
 
 // Machine is one kind of EC2 instance.
+//
+// A change that needs new machines replaces minions. For a Salt master or a pool of
+// servers or agents it is refused, and the error says how to go ahead.
 type Machine struct {
-	// InstanceType defaults to m6i.large. Changing it stops and starts the
-	// machines, but replaces spot ones, and all for another architecture.
+	// InstanceType is an amd64 or arm64 EC2 instance type. Default: `m6i.large`. A change
+	// stops and starts the machines: servers one at a time, agents and minions
+	// `maxUnavailable` at a time. For spot machines, or another architecture, it needs new
+	// machines.
 	InstanceType string `config:"instanceType"`
-	// AMI is an image with cloud-init. Default: Canonical's newest Ubuntu 24.04 for
-	// the instance type's architecture, which never replaces a machine. Setting or
-	// changing it does.
+	// AMI is an image with cloud-init. Default: Canonical's newest Ubuntu 24.04 for the
+	// architecture. A change needs new machines. A newer default image does not, and nor does
+	// removing the setting.
 	AMI pulumi.StringInput `config:"ami"`
-	// RootDisk is always encrypted.
+	// RootDisk is the only disk, and is always encrypted.
 	RootDisk Disk `config:"rootDisk"`
-	// SecurityGroupIDs are attached besides Muster's own. They change in place.
+	// SecurityGroupIDs are groups to attach besides Muster's own. Default: none. A change is
+	// made in place.
 	SecurityGroupIDs pulumi.StringArrayInput `config:"securityGroupIds"`
-	// InstanceProfile is the name of an IAM instance profile. Default: none. It
-	// changes in place. Removing it is refused until it is disassociated in EC2.
+	// InstanceProfile is the name of an IAM instance profile. Default: none for Salt, and the
+	// cluster's own for Rancher. A change is made in place. Leaving a machine with none is
+	// refused until you disassociate it in EC2, which Pulumi cannot.
 	InstanceProfile pulumi.StringInput `config:"instanceProfile"`
-	// Spot orders spot instances. Default: false. Changing it replaces the machines.
+	// Spot orders spot instances. It is not for servers or a Salt master. Default: `false`. A
+	// change needs new machines.
 	Spot bool `config:"spot"`
-	// CloudConfig is the text of extra cloud-config. It acts at first boot only, so
-	// a change reaches only later machines. Anyone on the machine can read it.
+	// CloudConfig is the text of extra cloud-config, for first boot. Anyone on the machine can
+	// read it. Default: none. A change reaches only later machines.
 	CloudConfig string `config:"cloudConfig"`
 }
 
 // Disk is an EBS volume.
 type Disk struct {
-	// Size is in GiB. Default: 100. It grows in place and cannot shrink.
+	// Size is its size in GiB, from 8 to 16,384. Default: `100`. A change grows the volume in
+	// place, and the file system at the next boot. A smaller size passes the preview, and EC2
+	// then refuses it.
 	Size int `config:"size"`
-	// Type is gp3, gp2 or standard. Default: gp3. It changes in place.
+	// Type is `gp3`, `gp2` or `standard`. Default: `gp3`. A change is made in place.
 	Type string `config:"type"`
-	// KMSKeyID is the ARN of the encryption key. Default: the account's key for
-	// EBS. Setting or changing it replaces the machines.
+	// KMSKeyID is the ARN of the encryption key. Default: the account's key for EBS. A change
+	// needs new machines. Removing the setting reaches only later ones.
 	KMSKeyID pulumi.StringInput `config:"kmsKeyId"`
 }
 

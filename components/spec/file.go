@@ -8,13 +8,15 @@ import (
 
 // File is a large file that boot needs. Give Path or URL.
 type File struct {
-	// Path is a local file, from the folder that holds Pulumi.yaml. It is uploaded
-	// once, and again if its contents change.
+	// Path is a local file, from the folder that holds Pulumi.yaml. Required without `url`. A
+	// change uploads it again, as does one of its contents.
 	Path string `config:"path"`
-	// URL is where boot downloads it from. A file:// URL is a path on boot. A query,
-	// such as a presigned URL has, is kept secret.
+	// URL is where boot downloads it from. A `file://` URL is a path on boot. A query, such as
+	// a presigned URL has, is kept secret. Required without `path`. A change downloads nothing
+	// unless `sha256` changes too.
 	URL string `config:"url"`
-	// SHA256 is its digest; any other file is not used. Required with URL.
+	// SHA256 is its digest; any other file is not used. Required with `url`. A change fetches
+	// the file again.
 	SHA256 string `config:"sha256"`
 }
 

@@ -12,60 +12,68 @@ import (
 )
 
 // Hosts is what all of a component's machines have in common, whichever cloud
-// they are on. Every change is applied in place.
+// they are on. No change replaces a machine.
 type Hosts struct {
-	// SSHPublicKeys are operators' keys, each a line of authorized_keys. They log
-	// in as the user muster (icpdeploy on ICP), who has sudo. Default: none.
+	// SSHPublicKeys are operators' keys, each a line of authorized_keys. They log in as
+	// `muster` (`icpdeploy` on ICP), who has sudo. Default: none. A change is made in place,
+	// with no restart.
 	SSHPublicKeys pulumi.StringArray `config:"sshPublicKeys"`
-	// Proxy carries all downloads. Default: none. A change restarts the services.
+	// Proxy is an HTTP proxy for downloads. Default: none. A change restarts Salt, RKE2 or
+	// Docker, as a rolling update.
 	Proxy *Proxy `config:"proxy"`
-	// TrustedCAs are certificates in PEM that hosts trust besides the system's.
-	// Default: none. A change restarts the services.
+	// TrustedCAs are certificates in PEM that hosts trust besides the system's. Default: none.
+	// A change restarts the same services.
 	TrustedCAs pulumi.StringArray `config:"trustedCas"`
-	// MaxUnavailable is how many minions, agents or workers an update may restart at
-	// once. The first failure stops it. Default: a tenth of them, and at least 1.
+	// MaxUnavailable is how many minions, agents or workers an update may restart at once.
+	// Default: a tenth of them, and at least 1. A change restarts nothing.
 	MaxUnavailable int `config:"maxUnavailable"`
-	// Timeouts bound every wait.
+	// Timeouts are the limits on waiting, from 1s to 12h.
 	Timeouts Timeouts `config:"timeouts"`
 }
 
 // Proxy is an HTTP proxy.
 type Proxy struct {
-	// URL is the proxy's address, such as http://proxy.example.com:3128. Required.
+	// URL is its address, such as `http://proxy.example.com:3128`. Required. A change restarts
+	// the services.
 	URL string `config:"url"`
-	// Username is for a proxy that asks for one. Default: none.
+	// Username is the account, for a proxy that asks for one. Default: none. A change restarts
+	// the services.
 	Username string `config:"username"`
-	// Password goes with Username, and is kept secret.
+	// Password is that account's password. It is kept secret. Required with `username`. A
+	// change restarts the services.
 	Password pulumi.StringInput `config:"password"`
-	// NoProxy lists domains, addresses and ranges to reach directly. Loopback,
-	// link-local and private addresses always are.
+	// NoProxy lists domains, addresses and ranges to reach directly. Default: only loopback,
+	// link-local and private addresses, which always are. A change restarts the services.
 	NoProxy []string `config:"noProxy"`
 }
 
 // Timeouts are written like 90s or 10m in a stack file.
 type Timeouts struct {
-	// Boot is how long a new machine has to answer SSH, and then to finish
-	// cloud-init. Default: 10m.
+	// Boot is how long a new machine has to answer SSH, and then to finish cloud-init.
+	// Default: `10m`. A change reaches only later machines.
 	Boot time.Duration `config:"boot"`
-	// Install is how long one host's install, or a highstate, may take. Default: 15m.
+	// Install is how long one host's install may take, a held apt lock included, or one batch
+	// of a highstate. Default: `15m`. A change restarts nothing.
 	Install time.Duration `config:"install"`
-	// Ready is how long a service, a member or a download may keep failing before
-	// `up` gives up on it. Default: 3m.
+	// Ready is how long a download, a service, a member or a login may keep failing. Default:
+	// `3m`; for Rancher, whose nodes pull images, `10m`. A change restarts nothing.
 	Ready time.Duration `config:"ready"`
 }
 
 // SSHLogin is the way in to a host that Muster did not build.
 type SSHLogin struct {
-	// Host is the address that Pulumi dials.
+	// Host is the address that Pulumi dials. Required, but for a Salt master, whose `host`
+	// serves. A change restarts nothing.
 	Host pulumi.StringInput `config:"host"`
-	// Port is sshd's port. Default: 22.
+	// Port is sshd's port. Default: `22`. A change restarts nothing.
 	Port int `config:"port"`
-	// User is the account. Required.
+	// User is the account. Required. A change restarts nothing.
 	User string `config:"user"`
-	// PrivateKey is the text of the account's key, and is kept secret. Default: the
-	// keys of the SSH agent that Pulumi runs with.
+	// PrivateKey is the text of the account's key, without a passphrase. It is kept secret.
+	// Default: the keys of the SSH agent that Pulumi runs with. A change restarts nothing.
 	PrivateKey pulumi.StringInput `config:"privateKey"`
-	// HostKey is the host's Ed25519 or ECDSA public key. Required.
+	// HostKey is the host's Ed25519 or ECDSA public key. pulumi-command cannot pin an RSA key
+	// on a current OpenSSH. Required. A change restarts nothing.
 	HostKey pulumi.StringInput `config:"hostKey"`
 }
 

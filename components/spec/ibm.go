@@ -9,42 +9,47 @@ import (
 
 // IBM is where on IBM Cloud classic a component lives, and who may reach it.
 //
-// No setting replaces a machine. Where IBM could only apply a change by replacing
-// one, the change is refused, with the command that consents to it.
+// No setting replaces a machine. A change that needs new machines is refused, with
+// the command that consents to it.
 type IBM struct {
-	// AdminCidrs are the IPv4 ranges that may reach SSH on the bastion. They must
-	// cover the address from which Pulumi connects. Required. They change in place.
+	// AdminCidrs are the IPv4 ranges that may reach SSH on boot. They must cover where Pulumi
+	// connects from. Required, unless a stack file has `muster:adminCidrs`. A change is made
+	// in place.
 	AdminCidrs []string `config:"adminCidrs"`
-	// Datacenter is a name such as dal10. Required. It cannot change.
+	// Datacenter is a name such as `dal10`. Required. A change is refused, and needs a new
+	// cluster.
 	Datacenter string `config:"datacenter"`
-	// OSReferenceCode is one of IBM's stock images. It names a release, and so is
-	// no _LATEST code. Default: UBUNTU_24_64. A change is refused.
+	// OSReferenceCode is a stock Ubuntu or Debian image. It cannot be a `_LATEST` code, which
+	// would give later machines another release. Default: `UBUNTU_24_64`. A change needs new
+	// machines.
 	OSReferenceCode string `config:"osReferenceCode"`
-	// ImageID is an image template of yours with cloud-init, instead of
-	// OSReferenceCode. Default: none. A change is refused.
+	// ImageID is an image template of yours with cloud-init, instead of a stock image.
+	// Default: none. A change needs new machines, and so does removing it.
 	ImageID int `config:"imageId"`
-	// PrivateNetworkOnly gives machines no public interface, so Pulumi must run on
-	// the private network or its VPN. Default: false. A change is refused.
+	// PrivateNetworkOnly gives machines no public interface, so Pulumi must run on the private
+	// network or its VPN. Default: `false`. A change needs new machines.
 	PrivateNetworkOnly bool `config:"privateNetworkOnly"`
-	// PrivateVLAN is for the private interfaces. Default: IBM's choice. It cannot
-	// become one that the balancers are not on.
+	// PrivateVLAN is the VLAN of the private interfaces. Default: IBM's choice. A change needs
+	// new machines for those on another, and a new cluster if the balancers are.
 	PrivateVLAN *VLAN `config:"privateVlan"`
-	// PublicVLAN is for the public interfaces. Default: IBM's choice. Naming one that
-	// the machines are not on is refused.
+	// PublicVLAN is the VLAN of the public interfaces. Default: IBM's choice. A change needs
+	// new machines for those on another.
 	PublicVLAN *VLAN `config:"publicVlan"`
-	// SSHKeyLabels name keys in the account for IBM to install. Default: none. A
-	// change reaches only later machines; SSHPublicKeys change in place.
+	// SSHKeyLabels are the labels of keys in the account, for IBM to install. Default: none. A
+	// change reaches only later machines, unlike one of `hosts.sshPublicKeys`.
 	SSHKeyLabels []string `config:"sshKeyLabels"`
-	// Tags go on every machine besides Muster's. Default: none. They change in place.
+	// Tags are tags for every machine, besides the deployment, the role and the cluster's ID.
+	// Default: none. A change is made in place.
 	Tags []string `config:"tags"`
 }
 
 // VLAN refers to a VLAN in the datacenter.
 type VLAN struct {
-	// Router is the router's name without the datacenter, such as bcr01a for a
-	// private VLAN or fcr01a for a public one. Required.
+	// Router is the router's name without the datacenter, such as `bcr01a` (private) or
+	// `fcr01a` (public). Required. A change names another VLAN.
 	Router string `config:"router"`
-	// Number is the VLAN's number on that router, not its ID. Required.
+	// Number is the VLAN's number on that router, not its ID. Required. A change names another
+	// VLAN.
 	Number int `config:"number"`
 }
 

@@ -10,38 +10,46 @@ import (
 	"github.com/muster/muster/userdata"
 )
 
-// VirtualServer is one kind of IBM machine. The defaults that are not given here
-// depend on its role.
+// VirtualServer is one kind of IBM machine. [ICPClusterArgs] gives each role's defaults.
 type VirtualServer struct {
-	// Cores is the number of CPUs. IBM restarts the machines to change it.
+	// Cores is the number of CPUs. Default: the role's. A change restarts the machines:
+	// masters one at a time, and other nodes `hosts.maxUnavailable` at a time.
 	Cores int `config:"cores"`
-	// Memory is in MB. IBM restarts the machines to change it.
+	// Memory is the memory in MB. Default: the role's. A change restarts the machines in the
+	// same way.
 	Memory int `config:"memory"`
-	// DiskSize is the first disk in GB, 25 or 100. Default: 100. It cannot shrink.
+	// DiskSize is the first disk in GB, 25 or 100. Default: `100`. A change grows it, for
+	// which IBM may restart the machines. A smaller size is refused.
 	DiskSize int `config:"diskSize"`
-	// DockerDiskSize is the second disk in GB, which holds Docker's data. Default:
-	// 100. It grows in place, with its file system, and cannot shrink.
+	// DockerDiskSize is the second disk in GB, which holds Docker's data. Default: `100`. A
+	// change grows it and its file system, for which IBM may restart the machines. A smaller
+	// size is refused.
 	DockerDiskSize int `config:"dockerDiskSize"`
-	// LocalDisk puts both disks on the hypervisor instead of the SAN. A change is refused.
+	// LocalDisk puts both disks on the hypervisor instead of the SAN. Default: `true` for
+	// boot, otherwise `false`. A change needs new machines.
 	LocalDisk *bool `config:"localDisk"`
-	// NetworkSpeed is 10, 100 or 1000 Mbps. Default: 1000. It changes in place.
+	// NetworkSpeed is 10, 100 or 1000 Mbps. Default: `1000`. A change is made in place, for
+	// which IBM may restart the machines.
 	NetworkSpeed int `config:"networkSpeed"`
-	// HourlyBilling is false for monthly billing. Default: true. A change is refused.
+	// HourlyBilling bills by the hour instead of the month. Default: `true`. A change needs
+	// new machines.
 	HourlyBilling *bool `config:"hourlyBilling"`
-	// FileStorageIDs are shares of yours that the machines may mount. Default: none.
-	// They change in place, but emptying the list revokes nothing.
+	// FileStorageIDs are shares of yours that the machines may mount. Default: none. A change
+	// is made in place, and revokes shares that are not listed. Emptying the list revokes
+	// nothing, except on masters that have Muster's shares.
 	FileStorageIDs []int `config:"fileStorageIds"`
-	// CloudConfig is the text of extra cloud-config. Default: none. It acts at first
-	// boot only, so a change reaches only later machines. It is not kept secret.
+	// CloudConfig is the text of extra cloud-config, for first boot. It is not kept secret.
+	// Default: none. A change reaches only later machines.
 	CloudConfig string `config:"cloudConfig"`
 }
 
 // Share is an NFS share on IBM's Endurance storage.
 type Share struct {
-	// Size is in GB, from 20 to 12,000. It grows in place and cannot shrink.
+	// Size is the size in GB, from 20 to 12,000. Default: `50` for the registry, `20` for the
+	// audit log. A change grows it in place. A smaller size is refused.
 	Size int `config:"size"`
-	// IOPS is the tier, per GB: 0.25, 2, 4 or 10. It changes in place, but never to or
-	// from 0.25.
+	// IOPS is the tier, per GB: 0.25, 2, 4 or 10. Default: `2` for the registry, `0.25` for
+	// the audit log. A change is made in place, but is refused to or from 0.25.
 	IOPS float64 `config:"iops"`
 }
 

@@ -13,63 +13,69 @@ const ICPUser = "icpdeploy"
 // ICPClusterArgs describes the machines of IBM Cloud Private on IBM Cloud classic,
 // and optionally its install.
 type ICPClusterArgs struct {
-	// Deployment starts the name of everything, and names the cluster. Default: icp.
-	// A change is refused.
+	// Deployment names the cluster, and starts every other name, as in
+	// `icp-worker01-0123abcd`. Default: `icp`. A change needs new machines.
 	Deployment string `config:"deployment"`
 	// Domain follows the host names, and so ends the registry's name. Default: the
-	// deployment's name and .icp. It changes in place until ICP is installed.
+	// deployment's name and `.icp`. A change is made in place and restarts the registry. It is
+	// refused once ICP is installed.
 	Domain string `config:"domain"`
 
-	// Boot is the bastion, the registry and the installer's machine. There is always
-	// one. Default: 4 cores, 4096 MB, local disks.
+	// Boot is the bastion, the registry and the installer's host. There is always one, by
+	// default with 4 cores and 4096 MB.
 	Boot ICPPool `config:"boot"`
-	// Master has 1, 3 or 5 machines. Default: 3 with 8 cores, 16384 MB, SAN disks.
+	// Master is 1, 3 or 5 masters, behind a balancer on 8001, 8443, 8500, 8600 and 9443. By
+	// default there are 3, with 8 cores and 16384 MB.
 	Master ICPPool `config:"master"`
-	// Mgmt runs monitoring and logging, which otherwise run on the masters. Default:
-	// 1 with 4 cores, 16384 MB, SAN disks.
+	// Mgmt runs monitoring and logging, which otherwise run on the masters. By default there
+	// is 1, with 4 cores and 16384 MB.
 	Mgmt ICPPool `config:"mgmt"`
-	// VA runs the Vulnerability Advisor. Default: 0 with 4 cores, 8192 MB, SAN disks.
+	// VA runs the Vulnerability Advisor. By default there are none; each has 4 cores and 8192
+	// MB.
 	VA ICPPool `config:"va"`
-	// Proxy takes the applications' traffic. Default: 3 with 2 cores, 4096 MB, SAN disks.
+	// Proxy is 1 to 50 proxies, behind a balancer on 80 and 443. By default there are 3, with
+	// 2 cores and 4096 MB.
 	Proxy ICPPool `config:"proxy"`
-	// Worker runs the applications. Default: 3 with 4 cores, 16384 MB, SAN disks.
+	// Worker runs the applications. By default there are 3, with 4 cores and 16384 MB.
 	Worker ICPPool `config:"worker"`
-	// Retired names workers to leave out, as in worker02, without renumbering the
-	// others. Default: none.
+	// Retired names workers to leave out, such as `worker02`, without renumbering the rest.
+	// Default: none. A change removes or adds those workers, as their count does.
 	Retired []string `config:"retired"`
-	// Lost names master, proxy, mgmt or va nodes, as in proxy02, that may get a new
-	// machine although ICP is installed. It is prepared, and does not rejoin ICP.
-	// Default: none. Take a name off again once its machine is replaced.
+	// Lost names master, proxy, mgmt or va nodes, such as `proxy02`, that may get a new
+	// machine although it cannot rejoin ICP. Default: none. A change replaces nothing by
+	// itself. Take a name off once its machine is replaced.
 	Lost []string `config:"lost"`
 
-	// Balancers says which load balancers face the internet. Default: neither.
+	// Balancers says which load balancers face the whole internet. IBM cannot limit one to
+	// `adminCidrs`.
 	Balancers ICPBalancers `config:"balancers"`
-	// RegistryShare holds the images of several masters. Default: 50 GB at 2 IOPS.
+	// RegistryShare holds ICP's images. It is ordered only for several masters.
 	RegistryShare Share `config:"registryShare"`
-	// AuditShare holds the audit log of several masters. Default: 20 GB at 0.25 IOPS.
+	// AuditShare holds the audit log. It is ordered only for several masters.
 	AuditShare Share `config:"auditShare"`
 
 	// Docker says where Docker comes from and where its data goes.
 	Docker ICPDocker `config:"docker"`
 	// Registry is the account of the registry on boot.
 	Registry ICPRegistry `config:"registry"`
-	// Installer installs ICP. Default: none, which leaves the machines prepared for
-	// it. It can be added later, and not taken away.
+	// Installer installs ICP. Default: none, which leaves the machines prepared for it. A
+	// change can add it to prepared machines, but not remove it once ICP is installed.
 	Installer *ICPInstaller `config:"installer"`
 
-	// Hosts has operators' keys, the HTTP proxy, trusted CAs and timeouts. They have
-	// a key of their own here, because proxy is one of ICP's roles.
+	// Hosts has operators' keys, the HTTP proxy, trusted CAs and timeouts. They have a key of
+	// their own here, because `proxy` is a role.
 	Hosts Hosts `config:"hosts"`
 
 	IBM `config:",squash"`
 }
 
-// ICPBalancers can be public, but IBM cannot then limit them to adminCidrs. A
-// change gives the balancer a new address, so it is refused once ICP is installed.
+// ICPBalancers are the load balancers before the masters and the proxies.
 type ICPBalancers struct {
-	// PublicMaster opens the console and the API to the internet. Default: false.
+	// PublicMaster opens the console and the API to the internet. Default: `false`. A change
+	// replaces the balancer, and so its address. It is refused once ICP is installed.
 	PublicMaster bool `config:"publicMaster"`
-	// PublicProxy opens ports 80 and 443 to the internet. Default: false.
+	// PublicProxy opens ports 80 and 443 to the internet. Default: `false`. A change replaces
+	// the balancer, and so its address. It is refused once ICP is installed.
 	PublicProxy bool `config:"publicProxy"`
 }
 

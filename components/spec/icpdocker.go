@@ -10,21 +10,22 @@ import (
 
 // ICPDocker is Docker on every node.
 type ICPDocker struct {
-	// Package is IBM's installer for Docker, such as icp-docker-18.03.1_x86_64.bin,
-	// which is run with --install. Default: the distribution's docker.io. A change
-	// reaches only machines that have no Docker yet, and the others warn of it.
+	// Package is IBM's installer for Docker, such as `icp-docker-18.03.1_x86_64.bin`, which is
+	// run with `--install`. Default: the distribution's docker.io. A change reaches only
+	// machines that have no Docker yet, and the others warn of it.
 	Package *File `config:"package"`
-	// Device is the second disk. Default: /dev/xvdc. It is formatted only if blank.
-	// A change takes effect at the next reboot, and moves no data.
+	// Device is the second disk. It is formatted only if blank; one with other data fails
+	// `up`. Default: `/dev/xvdc`. A change takes effect at the next reboot, and moves no data.
 	Device string `config:"device"`
 }
 
-// ICPRegistry is the one account of the registry on boot. Both fields change in
-// place, but an installed ICP keeps the ones that it was given.
+// ICPRegistry is the one account of the registry on boot.
 type ICPRegistry struct {
-	// Username defaults to icpdeploy.
+	// Username is the account's name. Default: `icpdeploy`. A change restarts the registry. An
+	// installed ICP keeps the old login, so change it there too.
 	Username string `config:"username"`
-	// Password is kept secret. Default: a generated one.
+	// Password is the account's password. It is kept secret. Default: a generated one. A
+	// change does the same.
 	Password pulumi.StringInput `config:"password"`
 }
 

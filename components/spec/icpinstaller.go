@@ -13,25 +13,25 @@ import (
 
 // ICPInstaller is IBM's installer, which Muster does not supply.
 type ICPInstaller struct {
-	// AcceptLicense says that you accept IBM's licence. Required.
+	// AcceptLicense says that you accept IBM's licence. Required. A change is refused.
 	AcceptLicense bool `config:"acceptLicense"`
-	// Image is the installer's, such as ibmcom/icp-inception-amd64:3.1.2-ee. Without
-	// Archive it is pulled, and must end in its digest. Required. A change is refused
-	// once ICP is installed.
+	// Image is the installer's image, such as `ibmcom/icp-inception-amd64:3.1.2-ee`. Without
+	// `archive` it is pulled, and must end in `@sha256:` and its digest. Required. A change is
+	// refused once ICP is installed.
 	Image string `config:"image"`
-	// Archive is IBM's archive of images, Image among them. They are pushed to the
-	// registry on boot, and again if it changes. Default: none, so that ICP pulls from
-	// where its own settings say.
+	// Archive is IBM's archive of images, the installer among them. They are pushed to boot's
+	// registry, from which ICP pulls. Default: none, so that ICP pulls from where its own
+	// settings say. A change pushes the new images, and upgrades nothing.
 	Archive *File `config:"archive"`
-	// AdminPassword is for the user admin, and is kept secret. It needs 32 or more
-	// letters, digits and dashes unless Config has password_rules. Default: a
-	// generated one. ICP reads it at the install only.
+	// AdminPassword is the password of the user admin. It is kept secret. It needs 32 or more
+	// letters, digits and dashes, unless `config` has `password_rules`. Default: a generated
+	// one. A change reaches the output but not an installed ICP, and `up` warns of that.
 	AdminPassword pulumi.StringInput `config:"adminPassword"`
-	// Config has keys for config.yaml; each replaces IBM's and Muster's whole.
-	// Default: none. After the install, a change reaches only later workers.
+	// Config has keys for config.yaml; each replaces IBM's and Muster's whole. Default: none.
+	// A change reaches only later workers once ICP is installed, and `up` warns of that.
 	Config pulumi.Map `config:"config"`
-	// Timeout is how long loading the images may take, and then the installer.
-	// Default: 3h. A change reinstalls nothing.
+	// Timeout is how long loading the images may take, and then the installer. Default: `3h`.
+	// A change reinstalls nothing.
 	Timeout time.Duration `config:"timeout"`
 }
 

@@ -11,8 +11,9 @@ import (
 
 // ICPPool is the machines of one role.
 type ICPPool struct {
-	// Count is the number of machines; a cluster has at most 100. Lowering it
-	// removes the last ones. Once ICP is installed, only the workers' can change.
+	// Count is the number of machines. A cluster has at most 100. Default: the role's. A
+	// change adds or removes the last ones. Once ICP is installed, it is refused for all but
+	// workers.
 	Count *int `config:"count"`
 
 	VirtualServer `config:",squash"`

@@ -13,96 +13,103 @@ import (
 
 // RancherClusterArgs describes an RKE2 cluster on EC2, and Rancher on it.
 type RancherClusterArgs struct {
-	// ClusterName starts each host name, and names the kubeconfig's context.
-	// Default: k8srancher. A change is refused.
+	// ClusterName starts each host name, as in `k8srancher-server-1`, and names the
+	// kubeconfig's context. Default: `k8srancher`. A change is refused.
 	ClusterName string `config:"clusterName"`
-	// Servers run etcd, the Kubernetes API and the ingress. Default: one.
+	// Servers are the nodes that run etcd, the Kubernetes API and the ingress.
 	Servers RKE2Servers `config:"servers"`
-	// Agents are pools of workers, by name. Default: none. Removing or renaming a
-	// pool drains its nodes and deletes their machines.
+	// Agents are pools of workers, by name. Default: none. A change adds or removes pools. The
+	// nodes of a removed or renamed one are drained, and their machines deleted.
 	Agents map[string]RKE2Pool `config:"agents"`
-	// LoadBalancer puts a network load balancer in front of the servers, instead of
-	// an Elastic IP on the only one. Set it for one server that may become three.
-	// Default: true with several servers or a private network. A change is refused.
+	// LoadBalancer puts a network load balancer in front of the servers, instead of an Elastic
+	// IP on the only one. Default: `true` with several servers or a private network, otherwise
+	// `false`. A change is refused, so set it to `true` for one server that may become three,
+	// or three that may become one.
 	LoadBalancer *bool `config:"loadBalancer"`
-	// IngressCidrs may reach ports 80 and 443, besides the admins. Default: none.
-	// They change in place.
+	// IngressCidrs are the ranges that may reach ports 80 and 443, besides the admins.
+	// Default: none. A change is made in place.
 	IngressCidrs []string `config:"ingressCidrs"`
 
-	// RKE2Version is the exact release, v1.31 or later. Default: v1.35.7+rke2r1. A
-	// change upgrades the servers one at a time, then the agents. The first server
-	// refuses a downgrade or a skipped minor version.
+	// RKE2Version is the exact release, v1.31 or later. Default: `v1.35.7+rke2r1`. A change
+	// upgrades the servers one at a time, then the agents. A downgrade or a skipped minor
+	// version passes the preview, and the first server then refuses it.
 	RKE2Version string `config:"rke2Version"`
-	// RKE2Mirror holds a folder for each release, as GitHub does. Default: RKE2's
-	// releases on GitHub. Changing it reinstalls nothing.
+	// RKE2Mirror holds `VERSION/rke2.linux-ARCH.tar.gz` and `VERSION/sha256sum-ARCH.txt`.
+	// Default: RKE2's releases on GitHub. A change reinstalls nothing.
 	RKE2Mirror string `config:"rke2Mirror"`
-	// RKE2SHA256 lists the only digests that a tarball may have, one for each
-	// architecture in use. Default: whatever the release's checksum file says.
-	// Changing it restarts nothing.
+	// RKE2SHA256 lists the only digests that a tarball may have, one for each architecture in
+	// use. Set it if you do not trust the mirror. Default: whatever the mirror's checksum file
+	// says. A change restarts nothing.
 	RKE2SHA256 []string `config:"rke2Sha256"`
-	// Registries becomes registries.yaml on every node. Default: none. A change
-	// restarts RKE2.
+	// Registries becomes registries.yaml on every node. Default: none. A change restarts RKE2.
 	Registries pulumi.Map `config:"registries"`
-	// CNI is canal, calico, cilium or flannel. Default: canal. A change is refused.
+	// CNI is `canal`, `calico`, `cilium` or `flannel`, and decides the ports open between
+	// nodes. Default: `canal`. A change is refused.
 	CNI string `config:"cni"`
-	// PodCidr is the pods' range. Default: 10.42.0.0/16. A change is refused.
+	// PodCidr is the pods' range, clear of the VPC. Default: `10.42.0.0/16`. A change is
+	// refused.
 	PodCidr string `config:"podCidr"`
-	// ServiceCidr is the services' range. Default: 10.43.0.0/16. A change is refused.
+	// ServiceCidr is the services' range, clear of the VPC and the pods. Default:
+	// `10.43.0.0/16`. A change is refused.
 	ServiceCidr string `config:"serviceCidr"`
-	// Snapshots copies etcd's snapshots to S3. Default: they stay on the servers. A
-	// change restarts the servers.
+	// Snapshots copies etcd's snapshots to S3, through the servers' role. Default: none, so
+	// they stay on the servers. A change restarts RKE2 on the servers.
 	Snapshots *EtcdSnapshots `config:"snapshots"`
 
-	// RancherVersion is the exact release, 2.12.0 or later. Default: 2.14.4. A change
-	// upgrades Rancher in place.
+	// RancherVersion is the exact release, 2.12.0 or later. One whose chart refuses
+	// `rke2Version` fails the preview; releases after 2.15 are not checked. Default: `2.14.4`.
+	// A change upgrades Rancher in place. A lower version is refused.
 	RancherVersion string `config:"rancherVersion"`
-	// Rancher is how Rancher is installed, and whether. Default: it is.
+	// Rancher is how Rancher is installed, and whether.
 	Rancher Rancher `config:"rancher"`
-	// CloudController installs the AWS cloud controller, which gives Services their
-	// load balancers. Default: off. Switching it on or off later is refused.
+	// CloudController is the AWS cloud controller, for Services of type LoadBalancer.
 	CloudController Addon `config:"cloudController"`
-	// EBSCSIDriver installs the EBS CSI driver, with a default class of encrypted gp3
-	// volumes. Default: off. Switching it off uninstalls it, and keeps the volumes.
+	// EBSCSIDriver is the EBS CSI driver, with a default class of encrypted gp3 volumes.
 	EBSCSIDriver Addon `config:"ebsCsiDriver"`
-	// IAM shapes the roles of machines that have no instanceProfile.
+	// IAM shapes the roles of machines that have no `instanceProfile`.
 	IAM ClusterIAM `config:"iam"`
 
-	// Machine gives the instance type, image, disk and cloud-config that the servers
-	// and the pools leave out. Its other fields belong with each of those.
+	// Machine gives the instance type, image, disk and cloud-config that the servers and the
+	// pools leave out. Its other settings belong with each of those.
 	Machine `config:",squash"`
 	AWS     `config:",squash"`
-	// Hosts has a default of 10m for Timeouts.Ready here, since nodes pull images.
+	// Hosts is what the nodes have in common with the other components' machines.
 	Hosts `config:",squash"`
 }
 
 // EtcdSnapshots is where the servers keep snapshots, using their instance role.
 type EtcdSnapshots struct {
-	// Bucket is the name of the user's S3 bucket. Required.
+	// Bucket is the name of your S3 bucket. Required. A change restarts RKE2 on the servers,
+	// and moves no snapshot.
 	Bucket pulumi.StringInput `config:"bucket"`
-	// Folder is the only part of the bucket that the role may read or write. Default:
-	// the output clusterId.
+	// Folder is the only part of the bucket that the role may read or write. Default: the
+	// output `clusterId`. A change restarts RKE2 on the servers, and moves no snapshot.
 	Folder string `config:"folder"`
-	// Region is the bucket's. Default: the cluster's.
+	// Region is the bucket's region. Default: the cluster's. A change restarts RKE2 on the
+	// servers.
 	Region string `config:"region"`
-	// Schedule is in cron's five fields. Default: every 12 hours.
+	// Schedule is when to take them, in cron's five fields. Default: `0 */12 * * *`. A change
+	// restarts RKE2 on the servers.
 	Schedule string `config:"schedule"`
-	// Retention is how many the bucket keeps, of all the servers' together. Default: 30.
+	// Retention is how many the bucket keeps, of all the servers' together. Default: `30`. A
+	// change restarts RKE2 on the servers.
 	Retention int `config:"retention"`
 }
 
 // ClusterIAM is what the user adds to the servers' role and the agents'.
 type ClusterIAM struct {
-	// ServerPolicyARNs are managed policies for the servers. Default: none. They
-	// change in place. An ARN from another resource names its attachment by its place in
-	// the list, so add and remove those at the end.
+	// ServerPolicyARNs are managed policies for the servers' role. Default: none. A change is
+	// made in place. An ARN from another resource names its attachment by its place in the
+	// list, so add and remove those at the end.
 	ServerPolicyARNs pulumi.StringArray `config:"serverPolicyArns"`
-	// AgentPolicyARNs are the same for the agents.
+	// AgentPolicyARNs are managed policies for the agents' role. Default: none. A change is
+	// made in the same way.
 	AgentPolicyARNs pulumi.StringArray `config:"agentPolicyArns"`
-	// PermissionsBoundary is the ARN of a policy that limits both roles. Default:
-	// none. It changes in place.
+	// PermissionsBoundary is the ARN of a policy that limits both roles. Default: none. A
+	// change is made in place.
 	PermissionsBoundary pulumi.StringInput `config:"permissionsBoundary"`
-	// Path is that of the roles and profiles. Default: /. Changing it replaces them,
-	// and no machine.
+	// Path is the path of the roles and profiles. Default: `/`. A change replaces them, and no
+	// machine.
 	Path string `config:"path"`
 }
 

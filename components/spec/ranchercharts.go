@@ -14,49 +14,55 @@ import (
 	"github.com/muster/muster/internal/check"
 )
 
-// Chart is where a Helm chart comes from, and what the user adds to it. A change
-// upgrades the release in place.
+// Chart is where a Helm chart comes from, and what the user adds to it.
 type Chart struct {
-	// Repository is a Helm repository, or an OCI registry's folder, that holds the
-	// chart. Default: its makers'.
+	// Repository is a Helm repository, or an `oci://` folder, that holds the chart. Default:
+	// its makers'; for Rancher, their `latest`. A change upgrades the release in place.
 	Repository string `config:"repository"`
-	// Values are merged over Muster's. Default: none.
+	// Values are values to lay over Muster's: mappings merge, and lists are added to. Default:
+	// none. A change upgrades the release in place.
 	Values pulumi.Map `config:"values"`
 }
 
 // Addon is an optional chart.
 type Addon struct {
-	// Enabled installs it, and gives the servers' role what it needs. Default: false.
+	// Enabled installs it, and gives the servers' role what it needs. While it is off, the
+	// other settings are ignored. Default: `false`. A change is refused for the cloud
+	// controller. The EBS driver is installed or uninstalled, and its volumes stay.
 	Enabled bool `config:"enabled"`
-	// Version is the chart's. Default: 0.0.11 for the cloud controller, and 2.63.1 for
-	// the EBS CSI driver. A change upgrades it in place.
+	// Version is the chart's version. Default: `0.0.11` for the cloud controller, `2.63.1` for
+	// the EBS driver. A change upgrades the release in place.
 	Version string `config:"version"`
 	Chart   `config:",squash"`
 }
 
 // Rancher is the Rancher server on a cluster.
 type Rancher struct {
-	// Enabled installs Rancher. Default: true. Switching it off uninstalls Rancher, and
-	// leaves plain RKE2.
+	// Enabled installs Rancher. Without it the cluster is plain RKE2, and Rancher's other
+	// settings are ignored. Default: `true`. A change to `false` uninstalls Rancher, but
+	// leaves its users, objects and Secrets for when it comes back.
 	Enabled *bool `config:"enabled"`
-	// Hostname is the name in Rancher's URL, for which the user makes a DNS record.
-	// Default: the name that AWS gives the balancer or the Elastic IP. It changes in
-	// place, but clusters that Rancher manages by then keep calling the old one.
+	// Hostname is the name in Rancher's URL. Point it at the output `dnsName`; `up` does not
+	// need it to resolve. Default: AWS's name for the balancer or the Elastic IP. A change is
+	// made in place, but clusters that Rancher already manages keep calling the old name.
 	Hostname pulumi.StringInput `config:"hostname"`
-	// TLS is the user's certificate for Hostname. Default: one from a private CA, which
-	// any `up` in its last year renews. It changes in place.
+	// TLS is your certificate for `hostname`, in PEM. Default: one from a private CA, for 825
+	// days, which any `up` in its last year renews. A change is made in place, and restarts
+	// Rancher if the CA changes.
 	TLS   *RancherTLS `config:"tls"`
 	Chart `config:",squash"`
 }
 
 // RancherTLS is a certificate of the user's, in PEM.
 type RancherTLS struct {
-	// Certificate is the server's, followed by any intermediates. Required.
+	// Certificate is the server's certificate, followed by any intermediates. Required. A
+	// change is made in place.
 	Certificate pulumi.StringInput `config:"certificate"`
-	// PrivateKey goes with Certificate, and is kept secret. Required.
+	// PrivateKey is its key. It is kept secret. Required. A change is made in place.
 	PrivateKey pulumi.StringInput `config:"privateKey"`
-	// CA is the private authority behind Certificate, which Rancher's agents then pin.
-	// Default: none, for a public one; agents then trust their system's list.
+	// CA is the private authority behind it, which Rancher's agents then pin
+	// (`agentTLSMode: strict`). Default: none, for a public one (`system-store`). A change
+	// restarts Rancher.
 	CA pulumi.StringInput `config:"ca"`
 }
 

@@ -17,23 +17,26 @@ const ServerPool = "server"
 
 // RKE2Pool is nodes of one kind. They are named CLUSTER-POOL-1, CLUSTER-POOL-2 and so on.
 type RKE2Pool struct {
-	// Count is the number of names. Default: 1. Lowering it drains the last nodes,
-	// deletes them from Kubernetes, and then deletes their machines.
+	// Count is the number of names. Default: `1`. A change adds or removes the last nodes. One
+	// that leaves is drained and deleted from Kubernetes before its machine goes.
 	Count *int `config:"count"`
-	// Retired names nodes to leave out in the same way, without renumbering the
-	// others. Default: none.
+	// Retired lists host names to leave out, without renumbering the rest. Default: none. A
+	// change removes or adds those nodes, as `count` does.
 	Retired []string `config:"retired"`
-	// Labels go on each Node; those under node-role.kubernetes.io may too. Default:
-	// none. They change in place, with no restart.
+	// Labels are labels for each Node, `node-role.kubernetes.io/worker` included. Default:
+	// none. A change is made in place, with no restart.
 	Labels map[string]string `config:"labels"`
-	// Taints are written key=value:Effect or key:Effect. Default: none. They change in
-	// place, with no restart.
+	// Taints are taints for each Node, as `key=value:Effect` or `key:Effect`. Servers take
+	// only those under which RKE2 can install its network, such as
+	// `CriticalAddonsOnly=true:NoExecute`. Default: none. A change is made in place, with no
+	// restart.
 	Taints []string `config:"taints"`
-	// Config adds to RKE2's config.yaml. Default: nothing. A change restarts RKE2, which
-	// leaves pods running.
+	// Config is more of RKE2's config.yaml, apart from the keys that Muster sets. Your own
+	// names for the API go in the servers' `tls-san`. Default: none. A change restarts RKE2,
+	// which leaves pods running.
 	Config pulumi.Map `config:"config"`
-	// Machine describes the machines. With an InstanceProfile they do without the
-	// cluster's role.
+	// Machine takes the instance type, image, disk and cloud-config that it leaves out from
+	// the cluster's. With an `instanceProfile`, the pool does without the cluster's role.
 	Machine `config:",squash"`
 }
 
@@ -42,16 +45,15 @@ type RKE2Pool struct {
 // machine fails and says how to ask for one.
 type RKE2Servers struct {
 	RKE2Pool `config:",squash"`
-	// Outdated names servers that keep their image, instance type, disk key and subnet
-	// while they wait to be retired for new ones. Default: none, and a server that cannot
-	// follow those settings fails the preview.
+	// Outdated names servers that keep their image, instance type, disk key and subnet while
+	// they wait to be retired for new ones. Default: none. A change restarts nothing by
+	// itself; a server that is taken off must follow those settings again.
 	Outdated []string `config:"outdated"`
-	// StartEmptyOn is consent to lose the cluster: the server with this machine ID starts
-	// an empty one if it has no data and finds no other server. The error that asks for
-	// it gives the ID. Default: none.
+	// StartEmptyOn is consent to lose the cluster: the server with this machine ID starts an
+	// empty one if it has no data and finds no other server. The error that asks for it gives
+	// the ID. Default: none. A change never touches a server that has data.
 	StartEmptyOn string `config:"startEmptyOn"`
-	// Restore brings a lost cluster back from a snapshot. Default: none. Setting or
-	// removing it restarts nothing, and never touches a server that has data.
+	// Restore brings a lost cluster back from a snapshot in S3.
 	Restore EtcdRestore `config:"restore"`
 }
 

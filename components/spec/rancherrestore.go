@@ -5,10 +5,11 @@ import "github.com/muster/muster/internal/check"
 // EtcdRestore names a snapshot, and the one machine that may restore it. So a setting
 // that is left in place cannot take the cluster back in time at a later loss.
 type EtcdRestore struct {
-	// Machine is the ID of a server's machine, which restores the snapshot if it has no
-	// data and finds no other server. The error that asks for it gives the ID. Required.
+	// Machine is the ID of the one server's machine that may restore, if it has no data and
+	// finds no other server. The error that asks for it gives the ID. Required with
+	// `snapshot`. A change never touches a server that has data.
 	Machine string `config:"machine"`
-	// Snapshot is the name of a file in the folder that Snapshots names. Required. A
+	// Snapshot is the name of a file in the snapshots' folder. Required with `machine`. A
 	// change does nothing once a restore has succeeded.
 	Snapshot string `config:"snapshot"`
 }

@@ -14,56 +14,65 @@ import (
 
 // SaltMinionFleetArgs describes Salt minions on EC2, and their master.
 type SaltMinionFleetArgs struct {
-	// Count is the number of names, from 0 to 1,000. Default: 1. Lowering it
-	// removes the last minions, keys first.
+	// Count is the number of names, from 0 to 1,000. Default: `1`. A change adds or removes
+	// the last minions. A key is deleted before its machine, if the fleet can log in to the
+	// master.
 	Count *int `config:"count"`
-	// NamePrefix starts each minion's host name and id. Default: minion, giving
-	// minion00, minion01 and so on. Changing it replaces every minion.
+	// NamePrefix starts each minion's host name and id, as in `minion00`. Default: `minion`. A
+	// change replaces every minion.
 	NamePrefix string `config:"namePrefix"`
-	// Retired names minions to leave out, without renumbering the others.
+	// Retired names minions to leave out, without renumbering the rest. Default: none. A
+	// change removes or adds those minions, as `count` does.
 	Retired []string `config:"retired"`
-	// Version is the exact Salt release, 3006.0 or later. Default: 3008.7. A change
-	// is installed in place.
+	// Version is the exact Salt release, 3006.0 or later, at which the packages are held.
+	// Quote it in a stack file. Default: `3008.7`. A change upgrades or downgrades in place,
+	// and restarts a created master and then the minions.
 	Version string `config:"version"`
-	// Repository is where the packages come from. Default: the Salt Project's.
+	// Repository is the apt repository that the packages come from.
 	Repository SaltRepository `config:"repository"`
-	// Bootstrap installs with salt-bootstrap instead of from Repository.
+	// Bootstrap installs with salt-bootstrap instead of from `repository`. Default: none. A
+	// change reinstalls nothing: it serves later machines and the next `version`.
 	Bootstrap *SaltBootstrap `config:"bootstrap"`
-	// Master is the master to build or to join. Required.
+	// Master is the master to build or to join. Required. A change of master repoints and
+	// restarts the minions.
 	Master SaltMaster `config:"master"`
-	// Grains are given to every minion. A change restarts the minions.
+	// Grains are grains for every minion. Default: none. A change restarts the minions.
 	Grains pulumi.Map `config:"grains"`
-	// MinionConfig adds to the minions' configuration. A change restarts them.
+	// MinionConfig is more of the minions' configuration, apart from their id, master, ports
+	// and keys. Default: none. A change restarts the minions.
 	MinionConfig pulumi.Map `config:"minionConfig"`
-	// Highstate applies the highstate to new and changed minions, and fails `up` if
-	// a state fails. It needs a master that is created, or has SSH. Default: false.
+	// Highstate applies the highstate to new and changed minions. A failed state fails `up`,
+	// by its id. It needs `master.create` or `master.ssh`. Default: `false`. A change to
+	// `true` applies it to every minion.
 	Highstate bool `config:"highstate"`
 
-	// Machine describes the minions' machines.
+	// Machine is the minions' kind of machine.
 	Machine `config:",squash"`
 	AWS     `config:",squash"`
 	Hosts   `config:",squash"`
 }
 
 // SaltRepository is the Salt Project's apt repository, or a mirror of it.
-// Changing it reinstalls nothing.
 type SaltRepository struct {
-	// URL holds the suite stable, with the component main. Default: the Salt Project's.
+	// URL is the address of a repository with the suite stable and the component main.
+	// Default: the Salt Project's. A change reinstalls nothing.
 	URL string `config:"url"`
-	// KeyURL is the address of the signing key. Default: the Salt Project's.
+	// KeyURL is the address of its signing key. Default: the Salt Project's. A change
+	// reinstalls nothing.
 	KeyURL string `config:"keyUrl"`
-	// KeyFingerprint is the only key that may sign the repository. Default: the
-	// Salt Project's.
+	// KeyFingerprint is the fingerprint of the only key that may sign it. Default: the Salt
+	// Project's. A change reinstalls nothing.
 	KeyFingerprint string `config:"keyFingerprint"`
 }
 
 // SaltBootstrap is a release of the salt-bootstrap script.
 type SaltBootstrap struct {
-	// URL is the address of bootstrap-salt.sh. Required.
+	// URL is the address of bootstrap-salt.sh. Required. A change reinstalls nothing.
 	URL string `config:"url"`
-	// SHA256 is its digest; any other file is not run. Required.
+	// SHA256 is its digest; any other file is not run. Required. A change reinstalls nothing.
 	SHA256 string `config:"sha256"`
-	// Args are options for the script, such as -R and a mirror. Default: none.
+	// Args are options for the script, such as `-R` and a mirror. Default: none. A change
+	// reinstalls nothing.
 	Args []string `config:"args"`
 }
 

@@ -17,82 +17,100 @@ import (
 
 // SaltMaster is one of three things: a master that the fleet builds (Create),
 // the user's with SSH access (Host and SSH), or the user's by address only (Host
-// and Finger). Moving to another master repoints and restarts the minions.
+// and Finger).
 type SaltMaster struct {
-	// Create has the fleet build its own master. Default: false.
+	// Create has the fleet build its own master. Default: `false`. A change builds or deletes
+	// that machine, and repoints and restarts the minions.
 	Create bool `config:"create"`
-	// CreatedSaltMaster describes that master.
+	// CreatedSaltMaster is that master.
 	CreatedSaltMaster `config:",squash"`
 
-	// Host is the address at which minions reach the user's master.
+	// Host is the address at which minions reach your master. Required without `create`. A
+	// change repoints and restarts the minions, and leaves their keys on the old master.
 	Host pulumi.StringInput `config:"host"`
-	// SSH lets the fleet accept and delete its keys on that master. The user is
-	// root or has sudo without a password; the host defaults to Host.
+	// SSH lets the fleet accept and delete its keys there. The user is root, or has sudo
+	// without a password. Default: none. A change restarts nothing, but removing it deletes
+	// the fleet's keys. Adding it to a running fleet fails until you hand the keys over, as
+	// the error explains.
 	SSH *SaltMasterSSH `config:"ssh"`
-	// Finger is the master's fingerprint, from `salt-key -F`. It is required without
-	// SSH; with SSH it is found, and checked against this if set.
+	// Finger is the master's fingerprint, from `salt-key -F`. With `ssh` it is found, and
+	// checked against this if set. Required with `host` and no `ssh`. A change restarts the
+	// minions, which then trust only the new key.
 	Finger pulumi.StringInput `config:"finger"`
-	// Failover lists the masters to fall back on, in order. They must have the
-	// first one's key pair. Default: none.
+	// Failover lists up to eight more masters, which minions try in order. All need the same
+	// key pair. Default: none. A change restarts the minions.
 	Failover []SaltStandby `config:"failover"`
 }
 
 // CreatedSaltMaster is a master that the fleet builds.
 type CreatedSaltMaster struct {
-	// Name is its host name. Default: saltmaster. Changing it replaces the master.
+	// Name is its host name. Default: `saltmaster`. A change replaces the master, and repoints
+	// and restarts the minions.
 	Name string `config:"name"`
-	// States becomes /srv/salt. In a stack file it is the path of a folder. Default:
-	// none. The limit is 4 MiB in 5,000 files.
+	// States becomes /srv/salt, replacing what is there: up to 4 MiB in 5,000 files. In a
+	// stack file it is a folder's path, from Pulumi.yaml. Default: none. A change restarts
+	// nothing, and with `highstate` is applied to every minion.
 	States fs.FS `config:"states"`
-	// Pillar becomes /srv/pillar in the same way, and is kept secret.
+	// Pillar becomes /srv/pillar in the same way. It is kept secret. Default: none. A change
+	// does the same.
 	Pillar fs.FS `config:"pillar"`
-	// Gitfs lists repositories of states, searched after States.
+	// Gitfs lists repositories of states, served as `base` and searched after `states`.
+	// Default: none. A change restarts the master, and with `highstate` is applied to every
+	// minion.
 	Gitfs []GitRemote `config:"gitfs"`
-	// GitPillar lists repositories of pillar, merged over Pillar.
+	// GitPillar lists repositories of pillar, merged over `pillar`. Default: none. A change
+	// does the same.
 	GitPillar []GitRemote `config:"gitPillar"`
-	// GitSSH is required for repositories that are reached by SSH.
+	// GitSSH is the login for those repositories. Required if one is reached by SSH. A change
+	// restarts nothing.
 	GitSSH *GitSSH `config:"gitSsh"`
-	// Config adds to the master's configuration. A change restarts it.
+	// Config is more of the master's configuration. Default: none. A change restarts the
+	// master, and with `highstate` applies that to every minion.
 	Config pulumi.Map `config:"config"`
-	// Machine takes the instance type, image, disk and cloud-config that it leaves
-	// out from the minions'. A change that needs a new master fails, and says how to
-	// ask for one.
+	// Machine takes the instance type, image, disk and cloud-config that it leaves out from
+	// the minions'. Its security groups and instance profile are its own.
 	Machine `config:",squash"`
 }
 
 // SaltMasterSSH is the way in to a master of the user's.
 type SaltMasterSSH struct {
 	SSHLogin `config:",squash"`
-	// Bastion is a host to go through. Default: the network's, if it has one.
+	// Bastion is a host to go through. Default: the network's, if it has one. A change
+	// restarts nothing.
 	Bastion *SSHLogin `config:"bastion"`
-	// Direct dials the master without the network's bastion. Default: false.
+	// Direct dials the master without the network's bastion. Default: `false`. A change
+	// restarts nothing.
 	Direct bool `config:"direct"`
 }
 
 // SaltStandby is a further master of the user's.
 type SaltStandby struct {
-	// Host is the address at which minions reach it. Required.
+	// Host is the address at which minions reach it. Required. A change restarts the minions.
 	Host pulumi.StringInput `config:"host"`
-	// SSH is required if, and only if, the first master has it. Everything but the
-	// host and its key defaults to the first master's.
+	// SSH is its login. All but the host and its key default to the first master's. Required
+	// if, and only if, the first master has one. A change restarts nothing.
 	SSH *SaltMasterSSH `config:"ssh"`
 }
 
 // GitRemote is a branch that serves as Salt's base environment.
 type GitRemote struct {
-	// URL is an https, ssh or file URL, or user@host:path. Required.
+	// URL is an https, ssh or file URL, or `user@host:path`. Required. A change restarts the
+	// master.
 	URL string `config:"url"`
-	// Branch defaults to main.
+	// Branch is the branch to serve. Default: `main`. A change restarts the master.
 	Branch string `config:"branch"`
-	// Root is the folder to serve. Default: the whole repository.
+	// Root is the folder to serve. Default: the whole repository. A change restarts the
+	// master.
 	Root string `config:"root"`
 }
 
 // GitSSH is how a master logs in to git servers.
 type GitSSH struct {
-	// PrivateKey is the text of a deploy key, and is kept secret. Required.
+	// PrivateKey is the text of a deploy key. It is kept secret. Required. A change restarts
+	// nothing.
 	PrivateKey pulumi.StringInput `config:"privateKey"`
-	// KnownHosts holds the servers' keys, as ssh-keyscan prints them. Required.
+	// KnownHosts holds the servers' keys, as ssh-keyscan prints them. Required. A change
+	// restarts nothing.
 	KnownHosts pulumi.StringInput `config:"knownHosts"`
 }
 
