@@ -22,8 +22,8 @@ type RancherCluster struct {
 
 	// URL is Rancher's address. It and the next two are empty without Rancher.
 	URL pulumi.StringOutput
-	// AdminPassword is the first password of Rancher's user admin, and does not follow a
-	// change in Rancher. It is secret.
+	// AdminPassword is the first password of Rancher's user admin. It does not follow a change
+	// in Rancher, and is secret.
 	AdminPassword pulumi.StringOutput
 	// CACertificate is the private authority behind that address, or empty for a public one.
 	CACertificate pulumi.StringOutput

@@ -64,15 +64,14 @@ type Network struct {
 // servers or agents it is refused, and the error says how to go ahead.
 type Machine struct {
 	// InstanceType is an amd64 or arm64 EC2 instance type. Default: `m6i.large`. A change
-	// stops and starts the machines: servers one at a time, agents and minions
-	// `maxUnavailable` at a time. For spot machines, or another architecture, it needs new
-	// machines.
+	// stops and starts the machines: servers one at a time, and minions `maxUnavailable` at a
+	// time. For agents, spot machines or another architecture, it needs new machines.
 	InstanceType string `config:"instanceType"`
 	// AMI is an image with cloud-init. Default: Canonical's newest Ubuntu 24.04 for the
 	// architecture. A change needs new machines. A newer default image does not, and nor does
 	// removing the setting.
 	AMI pulumi.StringInput `config:"ami"`
-	// RootDisk is the only disk, and is always encrypted.
+	// RootDisk is the only disk. It is always encrypted.
 	RootDisk Disk `config:"rootDisk"`
 	// SecurityGroupIDs are groups to attach besides Muster's own. Default: none. A change is
 	// made in place.

@@ -62,10 +62,10 @@ type Timeouts struct {
 
 // SSHLogin is the way in to a host that Muster did not build.
 type SSHLogin struct {
-	// Host is the address that Pulumi dials. Required, but for a Salt master, whose `host`
-	// serves. A change restarts nothing.
+	// Host is the address that Pulumi dials. Required for a bastion; a Salt master's defaults
+	// to its own `host`. A change restarts nothing.
 	Host pulumi.StringInput `config:"host"`
-	// Port is sshd's port. Default: `22`. A change restarts nothing.
+	// Port is the SSH port. Default: `22`. A change restarts nothing.
 	Port int `config:"port"`
 	// User is the account. Required. A change restarts nothing.
 	User string `config:"user"`

@@ -13,7 +13,7 @@ import (
 // VirtualServer is one kind of IBM machine. [ICPClusterArgs] gives each role's defaults.
 type VirtualServer struct {
 	// Cores is the number of CPUs. Default: the role's. A change restarts the machines:
-	// masters one at a time, and other nodes `hosts.maxUnavailable` at a time.
+	// workers `hosts.maxUnavailable` at a time, and those of each other role one at a time.
 	Cores int `config:"cores"`
 	// Memory is the memory in MB. Default: the role's. A change restarts the machines in the
 	// same way.

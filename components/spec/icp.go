@@ -41,9 +41,9 @@ type ICPClusterArgs struct {
 	// Retired names workers to leave out, such as `worker02`, without renumbering the rest.
 	// Default: none. A change removes or adds those workers, as their count does.
 	Retired []string `config:"retired"`
-	// Lost names master, proxy, mgmt or va nodes, such as `proxy02`, that may get a new
-	// machine although it cannot rejoin ICP. Default: none. A change replaces nothing by
-	// itself. Take a name off once its machine is replaced.
+	// Lost names masters, such as `master02`, that may get a new machine although it cannot
+	// rejoin ICP. Other nodes rejoin. Default: none. A change replaces nothing by itself. Take
+	// a name off once its machine is replaced.
 	Lost []string `config:"lost"`
 
 	// Balancers says which load balancers face the whole internet. IBM cannot limit one to

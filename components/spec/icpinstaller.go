@@ -28,7 +28,8 @@ type ICPInstaller struct {
 	// one. A change reaches the output but not an installed ICP, and `up` warns of that.
 	AdminPassword pulumi.StringInput `config:"adminPassword"`
 	// Config has keys for config.yaml; each replaces IBM's and Muster's whole. Default: none.
-	// A change reaches only later workers once ICP is installed, and `up` warns of that.
+	// A change reaches only nodes that join later once ICP is installed, and `up` warns of
+	// that.
 	Config pulumi.Map `config:"config"`
 	// Timeout is how long loading the images may take, and then the installer. Default: `3h`.
 	// A change reinstalls nothing.

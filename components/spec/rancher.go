@@ -43,7 +43,7 @@ type RancherClusterArgs struct {
 	RKE2SHA256 []string `config:"rke2Sha256"`
 	// Registries becomes registries.yaml on every node. Default: none. A change restarts RKE2.
 	Registries pulumi.Map `config:"registries"`
-	// CNI is `canal`, `calico`, `cilium` or `flannel`, and decides the ports open between
+	// CNI is `canal`, `calico`, `cilium` or `flannel`. It decides the ports open between
 	// nodes. Default: `canal`. A change is refused.
 	CNI string `config:"cni"`
 	// PodCidr is the pods' range, clear of the VPC. Default: `10.42.0.0/16`. A change is
@@ -58,7 +58,8 @@ type RancherClusterArgs struct {
 
 	// RancherVersion is the exact release, 2.12.0 or later. One whose chart refuses
 	// `rke2Version` fails the preview; releases after 2.15 are not checked. Default: `2.14.4`.
-	// A change upgrades Rancher in place. A lower version is refused.
+	// A change upgrades Rancher in place. A lower version passes the preview, and the cluster
+	// then refuses it.
 	RancherVersion string `config:"rancherVersion"`
 	// Rancher is how Rancher is installed, and whether.
 	Rancher Rancher `config:"rancher"`

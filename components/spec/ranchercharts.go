@@ -46,9 +46,9 @@ type Rancher struct {
 	// need it to resolve. Default: AWS's name for the balancer or the Elastic IP. A change is
 	// made in place, but clusters that Rancher already manages keep calling the old name.
 	Hostname pulumi.StringInput `config:"hostname"`
-	// TLS is your certificate for `hostname`, in PEM. Default: one from a private CA, for 825
-	// days, which any `up` in its last year renews. A change is made in place, and restarts
-	// Rancher if the CA changes.
+	// TLS is your certificate for `hostname`, in PEM. Default: one from a private CA, which
+	// lasts 825 days and is renewed by any `up` in its last year. A change is made in place,
+	// and restarts Rancher if the CA changes.
 	TLS   *RancherTLS `config:"tls"`
 	Chart `config:",squash"`
 }
