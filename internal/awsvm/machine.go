@@ -6,9 +6,11 @@ import (
 	"slices"
 
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/muster/muster/components/spec"
+	"github.com/muster/muster/internal/scope"
 	"github.com/muster/muster/internal/step"
 )
 
@@ -41,8 +43,9 @@ type Pool struct {
 	// Front, if set, is the stable address that leads to these machines.
 	Front *Front
 
-	image  pulumi.StringInput
-	groups pulumi.StringArrayInput
+	image   pulumi.StringInput
+	groups  pulumi.StringArrayInput
+	growing pulumi.ResourceOption
 	// architecture is looked up only for precious machines.
 	architecture pulumi.StringOutput
 }
@@ -50,7 +53,9 @@ type Pool struct {
 // Launch orders one machine. Its number picks its subnet, and so its zone.
 func (p *Pool) Launch(crew *step.Crew, name string, number int) (step.Machine, error) {
 	network, disk := p.Firewall.network, p.Settings.RootDisk
-	p.lookUpOnce()
+	if err := p.prepareOnce(name); err != nil {
+		return step.Machine{}, fmt.Errorf("%s: %w", name, err)
+	}
 	tags := network.tags(name)
 	maps.Copy(tags, p.Tags)
 	instanceType, err := p.guardedType(name)
@@ -89,7 +94,7 @@ func (p *Pool) Launch(crew *step.Crew, name string, number int) (step.Machine, e
 		network.in.Parent(),
 		pulumi.DependsOn(slices.Concat(network.routes, p.After, []pulumi.Resource{p.Firewall.egress})),
 		pulumi.DependsOnInputs(p.Turn),
-		p.Rollout.Join(),
+		p.growing, p.Rollout.Join(),
 		pulumi.IgnoreChanges(p.ignored(name)),
 		pulumi.AdditionalSecretOutputs([]string{"userDataBase64"}),
 		pulumi.ReplacementTrigger(Market(p.Settings)),
@@ -115,9 +120,10 @@ func (p *Pool) Launch(crew *step.Crew, name string, number int) (step.Machine, e
 	return machine, nil
 }
 
-func (p *Pool) lookUpOnce() {
+// prepareOnce makes what all of the pool's machines share, when the first is ordered.
+func (p *Pool) prepareOnce(first string) (err error) {
 	if p.image != nil {
-		return
+		return nil
 	}
 	if p.image = p.Settings.AMI; p.image == nil {
 		p.image = p.Firewall.network.ubuntu(p.Settings.InstanceType)
@@ -138,4 +144,8 @@ func (p *Pool) lookUpOnce() {
 			return slices.Concat(ids[0].([]string), ids[1].([]string))
 		}).(pulumi.StringArrayOutput)
 	}
+	p.growing, err = p.Firewall.network.in.BeforeUpdate(first+"-disk", func(old, wanted resource.PropertyMap) error {
+		return scope.CheckGrowth("the "+p.Role, "rootDisk.size", old, wanted, "rootBlockDevice", "volumeSize")
+	})
+	return err
 }

@@ -6,6 +6,8 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+
+	"github.com/muster/muster/internal/scope"
 )
 
 // ignored lists the inputs whose change would replace a machine, or that the
@@ -68,12 +70,5 @@ func (s *Site) holdImageKind() (pulumi.Output, error) {
 }
 
 func checkDisks(name string, old, wanted resource.PropertyMap) error {
-	var errs []error
-	for n, field := range []string{"diskSize", "dockerDiskSize"} {
-		disk := resource.PropertyPath{"disks", n}
-		from, _ := disk.Get(resource.NewProperty(old))
-		to, _ := disk.Get(resource.NewProperty(wanted))
-		errs = append(errs, checkGrowth(name, field, from, to))
-	}
-	return errors.Join(errs...)
+	return errors.Join(scope.CheckGrowth(name, "diskSize", old, wanted, "disks", 0), scope.CheckGrowth(name, "dockerDiskSize", old, wanted, "disks", 1))
 }

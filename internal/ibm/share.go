@@ -8,6 +8,7 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/muster/muster/components/spec"
+	"github.com/muster/muster/internal/scope"
 )
 
 // ignoredOnShares can be set in IBM's console, and a refresh reads them back. To undo
@@ -50,8 +51,8 @@ func (s *Site) NewShare(name string, settings spec.Share) (Share, error) {
 
 func checkShareChange(name string, old, wanted resource.PropertyMap) error {
 	var tier error
-	if from, to := amount(old["iops"]), amount(wanted["iops"]); (from == lowestTier) != (to == lowestTier) {
+	if from, to := scope.Amount(old, "iops"), scope.Amount(wanted, "iops"); (from == lowestTier) != (to == lowestTier) {
 		tier = fmt.Errorf("%s has iops %v, and IBM cannot change that to %v: no share enters or leaves the %v tier. Undo that", name, from, to, lowestTier)
 	}
-	return errors.Join(tier, checkGrowth(name, "size", old["capacity"], wanted["capacity"]))
+	return errors.Join(tier, scope.CheckGrowth(name, "size", old, wanted, "capacity"))
 }

@@ -124,6 +124,12 @@ func TestSaltFleetThroughItsChanges(t *testing.T) {
 		allAnswer(t)
 	})
 
+	t.Run("a smaller disk is refused at preview", func(t *testing.T) {
+		set("salt.rootDisk.size", "150")
+		defer set("salt.rootDisk.size", "200")
+		s.previewFails(t, "the minion has rootDisk.size 200, which cannot shrink to 150")
+	})
+
 	t.Run("after every host has rebooted all comes back, and up changes nothing", func(t *testing.T) {
 		for _, node := range slices.Backward(fleet.Nodes) {
 			ctl(t, "reboot", node.ID)

@@ -21,6 +21,8 @@ install_master() {
     prepare_git
     # The master has started without git.
     first=
+  else
+    rm -f /etc/salt/git/identity
   fi
   when_changed states "$(digest "$STATES")" unpack_tree /srv/salt "$STATES"
   when_changed pillar "$(digest "$PILLAR")" unpack_tree /srv/pillar "$PILLAR"
