@@ -58,7 +58,7 @@ func (c *clusterCloud) newNetwork() (err error) {
 	for _, pool := range c.args.Agents {
 		instanceTypes = append(instanceTypes, pool.InstanceType)
 	}
-	c.network, err = awsvm.NewNetwork(c.in, settings, instanceTypes)
+	c.network, err = awsvm.NewNetwork(c.in, settings, awsvm.Needs{InstanceTypes: instanceTypes, DNSNames: c.args.CloudController.Enabled})
 	return err
 }
 

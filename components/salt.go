@@ -55,7 +55,7 @@ func (f *SaltMinionFleet) build(in scope.Scope, args SaltMinionFleetArgs) error 
 	if args.Master.Create {
 		instanceTypes = append(instanceTypes, args.Master.InstanceType)
 	}
-	network, err := awsvm.NewNetwork(in, args.AWS, instanceTypes)
+	network, err := awsvm.NewNetwork(in, args.AWS, awsvm.Needs{InstanceTypes: instanceTypes})
 	if err != nil {
 		return err
 	}

@@ -16,10 +16,6 @@ func (n *Network) Region() pulumi.StringOutput {
 // Partition looks up the second field of the account's ARNs.
 func (n *Network) Partition() pulumi.StringOutput { return n.partition().Partition() }
 
-func (n *Network) partition() aws.GetPartitionResultOutput {
-	return aws.GetPartitionOutput(n.in.Ctx, aws.GetPartitionOutputArgs{}, n.in.Parent())
-}
-
 // Ranges returns the VPC's IPv4 ranges.
 func (n *Network) Ranges() pulumi.StringArrayOutput {
 	if n.settings.Network.VpcID == nil {

@@ -125,11 +125,12 @@ func (p *Pool) prepareOnce(first string) (err error) {
 	if p.image != nil {
 		return nil
 	}
+	network := p.Firewall.network
 	if p.image = p.Settings.AMI; p.image == nil {
-		p.image = p.Firewall.network.ubuntu(p.Settings.InstanceType)
+		p.image = once(network.images, p.Settings.InstanceType, network.ubuntu)
 	}
 	if p.Precious {
-		p.architecture = p.Firewall.network.Architecture(p.Settings.InstanceType)
+		p.architecture = once(network.architectures, p.Settings.InstanceType, network.architecture)
 	}
 	if p.Turn == nil {
 		p.Turn = pulumi.ResourceArray{}
@@ -144,7 +145,7 @@ func (p *Pool) prepareOnce(first string) (err error) {
 			return slices.Concat(ids[0].([]string), ids[1].([]string))
 		}).(pulumi.StringArrayOutput)
 	}
-	p.growing, err = p.Firewall.network.in.BeforeUpdate(first+"-disk", func(old, wanted resource.PropertyMap) error {
+	p.growing, err = network.in.BeforeUpdate(first+"-disk", func(old, wanted resource.PropertyMap) error {
 		return scope.CheckGrowth("the "+p.Role, "rootDisk.size", old, wanted, "rootBlockDevice", "volumeSize")
 	})
 	return err

@@ -9,6 +9,7 @@ import (
 	"maps"
 	"net/netip"
 	"slices"
+	"sync"
 
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws"
 	"github.com/pulumi/pulumi-aws/sdk/v6/go/aws/ec2"
@@ -27,15 +28,31 @@ type Network struct {
 	settings spec.AWS
 	// routes must exist before a machine boots.
 	routes []pulumi.Resource
+
+	// Each lookup is made once, however many pools need it.
+	partition             func() aws.GetPartitionResultOutput
+	architectures, images map[string]pulumi.StringOutput
 }
 
-// NewNetwork adopts the user's VPC, or makes one in zones that offer all of the
-// instance types.
-func NewNetwork(in scope.Scope, settings spec.AWS, instanceTypes []string) (*Network, error) {
-	network := &Network{in: in, settings: settings}
+// Needs is what a new VPC has to provide.
+type Needs struct {
+	// InstanceTypes are all on offer in each of its zones.
+	InstanceTypes []string
+	// DNSNames makes EC2's names for the machines resolve. The provider waits 10 s for that.
+	DNSNames bool
+}
+
+// NewNetwork adopts the user's VPC, or makes one.
+func NewNetwork(in scope.Scope, settings spec.AWS, needs Needs) (*Network, error) {
+	network := &Network{
+		in: in, settings: settings, architectures: map[string]pulumi.StringOutput{}, images: map[string]pulumi.StringOutput{},
+		partition: sync.OnceValue(func() aws.GetPartitionResultOutput {
+			return aws.GetPartitionOutput(in.Ctx, aws.GetPartitionOutputArgs{}, in.Parent())
+		}),
+	}
 	if settings.Network.VpcID != nil {
 		network.adopt()
-	} else if err := network.build(instanceTypes); err != nil {
+	} else if err := network.build(needs); err != nil {
 		return nil, fmt.Errorf("network: %w", err)
 	}
 	return network, nil
@@ -72,17 +89,17 @@ func (n *Network) adopt() {
 
 const newSubnets = 3
 
-func (n *Network) build(instanceTypes []string) error {
+func (n *Network) build(needs Needs) error {
 	ctx, name, parent := n.in.Ctx, n.in.Name, n.in.Parent()
 	cidr, err := netip.ParsePrefix(n.settings.Network.Cidr)
 	if err != nil {
 		return err
 	}
 	// The lookup comes first, so that an instance type on offer nowhere builds nothing.
-	zones := n.zonesOffering(instanceTypes)
+	zones := n.zonesOffering(needs.InstanceTypes)
 	vpc, err := ec2.NewVpc(ctx, name("vpc"), &ec2.VpcArgs{
 		CidrBlock:          zones.ApplyT(func([]string) string { return cidr.String() }).(pulumi.StringOutput),
-		EnableDnsHostnames: pulumi.Bool(true),
+		EnableDnsHostnames: pulumi.Bool(needs.DNSNames),
 		Tags:               n.tags(name("vpc")),
 	}, parent, pulumi.IgnoreChanges([]string{"cidrBlock"}))
 	if err != nil {
