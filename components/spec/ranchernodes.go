@@ -97,7 +97,10 @@ func (a *RancherClusterArgs) nodeCount() int {
 	return count
 }
 
-const maxPoolSize = 1000
+const (
+	maxPoolSize     = 1000
+	maxClusterNodes = 2000
+)
 
 var (
 	poolName  = check.Match(`[a-z]([a-z0-9-]{0,22}[a-z0-9])?`, "up to 24 lower-case letters, digits and dashes, starting with a letter")
@@ -134,7 +137,9 @@ func (a *RancherClusterArgs) resolveNodes(at check.Field) {
 		pool.Require(name != ServerPool, "is the servers' name; give the pool another")
 		a.Agents[name] = given[name].resolve(pool, a.ClusterName+"-"+name, a.Machine)
 	}
-	a.Network.room(at.At("network"), a.nodeCount())
+	nodes := a.nodeCount()
+	at.At("agents").Require(nodes <= maxClusterNodes, "bring the cluster to %d nodes, and the limit is %d", nodes, maxClusterNodes)
+	a.Network.room(at.At("network"), nodes)
 }
 
 func (p RKE2Pool) resolve(at check.Field, prefix string, base Machine) RKE2Pool {
