@@ -17,15 +17,18 @@ type Error struct {
 	Cause string
 }
 
-func (e Error) Error() string { return e.Path + ": " + e.Cause }
+func (e Error) Error() string { return abridge(e.Path) + ": " + abridge(e.Cause) }
 
 // Errors is every mistake found, one a line.
 type Errors []Error
 
 func (list Errors) Error() string {
-	lines := make([]string, len(list))
-	for i, e := range list {
-		lines[i] = e.Error()
+	var lines []string
+	for _, e := range list[:min(len(list), maxShown)] {
+		lines = append(lines, e.Error())
+	}
+	if len(list) > maxShown {
+		lines = append(lines, fmt.Sprintf("and %d more", len(list)-maxShown))
 	}
 	return strings.Join(lines, "\n")
 }
@@ -87,6 +90,9 @@ type Rule func(string) (string, error)
 
 // Text applies the rule to a plain field.
 func (f Field) Text(text string, rule Rule) string {
+	if !f.Require(len(text) <= maxTextBytes, "has %d bytes, and the limit is %d", len(text), maxTextBytes) {
+		return text
+	}
 	clean, err := rule(text)
 	if err != nil {
 		f.Failf("%v", err)
@@ -97,6 +103,9 @@ func (f Field) Text(text string, rule Rule) string {
 
 // Texts applies the rule to each element, and returns a new list without repeats.
 func (f Field) Texts(texts []string, rule Rule) []string {
+	if !f.Entries(len(texts)) {
+		return nil
+	}
 	var clean []string
 	seen := map[string]bool{}
 	for i, text := range texts {
@@ -132,6 +141,9 @@ func (f Field) Required(input pulumi.StringInput, rule Rule, what string) pulumi
 
 // Each applies the rule to a list of Inputs, and returns a new list.
 func (f Field) Each(inputs pulumi.StringArray, rule Rule) pulumi.StringArray {
+	if !f.Entries(len(inputs)) {
+		return nil
+	}
 	clean := make(pulumi.StringArray, len(inputs))
 	for i, input := range inputs {
 		clean[i] = f.Index(i).Required(input, rule, "a list has no empty entries")

@@ -1,0 +1,28 @@
+package check
+
+// Every field has these limits, and many have a lower one of their own.
+const (
+	maxEntries = 1000
+	// maxTextBytes holds a whole bundle of public CAs.
+	maxTextBytes = 256 << 10
+)
+
+// A report stays readable whatever it quotes.
+const (
+	maxShown      = 100
+	maxLineLength = 600
+)
+
+// Entries requires a list or mapping to be within the limit that all have.
+func (f Field) Entries(n int) bool {
+	return f.Require(n <= maxEntries, "has %d entries, and the limit is %d", n, maxEntries)
+}
+
+// abridge leaves out the middle of a long text.
+func abridge(text string) string {
+	runes := []rune(text)
+	if len(runes) <= maxLineLength {
+		return text
+	}
+	return string(runes[:maxLineLength/2]) + " ... " + string(runes[len(runes)-maxLineLength/2:])
+}
