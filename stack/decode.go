@@ -9,6 +9,7 @@ import (
 	"os"
 	"path/filepath"
 	"reflect"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,33 +23,25 @@ import (
 
 const tag = "config"
 
-// decodeKey fills target from one key of the configuration. Pulumi says only
-// whether a key holds a secret somewhere, so with secret every Input becomes one.
-func decodeKey(ctx *pulumi.Context, key string, target any, secret bool) (present bool, mistakes check.Errors) {
-	text, present := ctx.GetConfig(namespace + key)
-	if !present {
-		return false, nil
-	}
-	// Pulumi passes lists and mappings as JSON, and a scalar as it is.
-	var data any = text
-	if json.Valid([]byte(text)) {
-		parser := json.NewDecoder(strings.NewReader(text))
-		parser.UseNumber()
-		_ = parser.Decode(&data) // valid, as just checked
-	}
-	reader := reader{root: ctx.RootDirectory(), secret: secret}
+// decode fills target. With conceal, every single Input becomes a secret, since Pulumi
+// says only that the key holds one somewhere; so do the secrets in lists.
+func (s *section) decode(target any, conceal bool) check.Errors {
 	decoder, err := mapstructure.NewDecoder(&mapstructure.DecoderConfig{
-		Result: target, TagName: tag, DecodeHook: reader.convert,
+		Result: target, TagName: tag, DecodeHook: reader{root: s.root, secret: conceal}.convert,
 	})
 	if err == nil {
-		err = decoder.Decode(data)
+		err = decoder.Decode(s.data)
 	}
-	mistakes = append(unknownKeys("", data, reflect.TypeOf(target)), flatten(err)...)
+	mistakes := flatten(err)
 	for i, mistake := range mistakes {
-		mistakes[i].Path = strings.Replace(strings.TrimSuffix(namespace+key+"."+mistake.Path, "."), ".[", "[", 1)
+		below := mapKey.ReplaceAllString(mistake.Path, ".$1")
+		mistakes[i].Path = strings.Replace(strings.TrimSuffix(s.path+"."+below, "."), ".[", "[", 1)
 	}
-	return true, mistakes
+	return mistakes
 }
+
+// mapKey is how mapstructure writes a key of a map in a path.
+var mapKey = regexp.MustCompile(`\[([^]]*[^]\d][^]]*)]`)
 
 func flatten(err error) check.Errors {
 	switch err := err.(type) { //nolint:errorlint // this walks the tree itself
@@ -76,21 +69,11 @@ type reader struct {
 
 func (r reader) convert(_, to reflect.Type, data any) (any, error) {
 	switch to {
-	case reflect.TypeFor[pulumi.StringInput]():
+	case textInput:
 		return r.input(data)
 	case reflect.TypeFor[pulumi.StringArrayInput](), reflect.TypeFor[pulumi.StringArray]():
-		// Lists hold IDs, public keys and certificates, and are never secret: some name
-		// resources, which must not be renamed because another field has become a secret.
-		var list pulumi.StringArray
-		for _, item := range asList(data) {
-			text, err := asText(item)
-			if err != nil {
-				return nil, err
-			}
-			list = append(list, pulumi.String(text))
-		}
-		return list, nil
-	case reflect.TypeFor[pulumi.Input]():
+		return r.list(data)
+	case freeForm:
 		return r.anything(data)
 	case reflect.TypeFor[fs.FS]():
 		return r.folder(data)
@@ -108,9 +91,8 @@ func (r reader) convert(_, to reflect.Type, data any) (any, error) {
 		number, err := strconv.ParseFloat(strings.TrimSpace(fmt.Sprint(data)), 64)
 		return number, expected(err == nil, "a number", data)
 	case reflect.Bool:
-		word := strings.ToLower(strings.TrimSpace(fmt.Sprint(data)))
-		yes, no := slices.Contains([]string{"true", "yes", "on"}, word), slices.Contains([]string{"false", "no", "off"}, word)
-		return yes, expected(yes || no, "true or false", data)
+		on, ok := asSwitch(fmt.Sprint(data))
+		return on, expected(ok, "true or false", data)
 	case reflect.Slice:
 		return asList(data), nil
 	case reflect.Struct, reflect.Map:
@@ -122,7 +104,7 @@ func (r reader) convert(_, to reflect.Type, data any) (any, error) {
 }
 
 func (r reader) input(data any) (pulumi.StringInput, error) {
-	if listItem, converted := data.(pulumi.String); converted {
+	if listItem, converted := data.(pulumi.StringInput); converted {
 		return listItem, nil
 	}
 	text, err := asText(data)
@@ -132,23 +114,40 @@ func (r reader) input(data any) (pulumi.StringInput, error) {
 	return pulumi.String(text), err
 }
 
+// list conceals only the entries that are secrets themselves. Some entries name
+// resources, which must not be renamed because another field has become a secret.
+func (r reader) list(data any) (pulumi.StringArray, error) {
+	var list pulumi.StringArray
+	for _, item := range asList(data) {
+		_, marked := item.(secret)
+		input, err := reader{secret: r.secret && marked}.input(item)
+		if err != nil {
+			return nil, err
+		}
+		list = append(list, input)
+	}
+	return list, nil
+}
+
 // anything takes a value whose shape only the software it is for knows.
 func (r reader) anything(data any) (pulumi.Input, error) {
-	value, err := plainNumbers(data)
+	value, err := plain(data)
 	if r.secret {
 		return pulumi.ToSecret(pulumi.Any(value)), err
 	}
 	return pulumi.Any(value), err
 }
 
-func plainNumbers(data any) (any, error) {
+func plain(data any) (any, error) {
 	var errs []error
 	convert := func(item any) any {
-		item, err := plainNumbers(item)
+		item, err := plain(item)
 		errs = append(errs, err)
 		return item
 	}
 	switch data := data.(type) {
+	case secret:
+		return string(data), nil
 	case json.Number:
 		if whole, err := data.Int64(); err == nil {
 			return whole, nil
@@ -192,10 +191,19 @@ func asText(data any) (string, error) {
 	switch data := data.(type) {
 	case string:
 		return data, nil
+	case secret:
+		return string(data), nil
 	case json.Number, bool:
-		return "", fmt.Errorf("must be text, but YAML read it as %s, which may not be what you typed: put it in quotes", describe(data))
+		return "", fmt.Errorf("must be text, but YAML read it as %s, which may not be what you typed: "+
+			"put it in quotes, or set it with --type string", describe(data))
 	}
 	return "", expected(false, "text (start several lines with |)", data)
+}
+
+func asSwitch(text string) (on, ok bool) {
+	word := strings.ToLower(strings.TrimSpace(text))
+	on = slices.Contains([]string{"true", "yes", "on"}, word)
+	return on, on || slices.Contains([]string{"false", "no", "off"}, word)
 }
 
 func asList(data any) []any {
@@ -221,6 +229,8 @@ func describe(data any) string {
 		return "a list"
 	case map[string]any:
 		return "a mapping"
+	case secret:
+		return "the secret that is set"
 	case string:
 		return strconv.Quote(data)
 	}

@@ -1,69 +1,84 @@
 package stack
 
 import (
-	"fmt"
+	"encoding/json"
 	"maps"
-	"reflect"
+	"os"
 	"slices"
 	"strings"
 
 	"github.com/agext/levenshtein"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/muster/muster/internal/check"
 )
 
-// unknownKeys finds the keys in data that decoding it into a value of type to
-// would drop.
-func unknownKeys(path string, data any, to reflect.Type) check.Errors {
-	var mistakes check.Errors
-	mapping, _ := data.(map[string]any)
-	keys := slices.Sorted(maps.Keys(mapping))
-	below := func(key string) string { return strings.TrimPrefix(path+"."+key, ".") }
-	switch to.Kind() {
-	case reflect.Pointer:
-		return unknownKeys(path, data, to.Elem())
-	case reflect.Slice:
-		for i, item := range asList(data) {
-			mistakes = append(mistakes, unknownKeys(fmt.Sprintf("%s[%d]", path, i), item, to.Elem())...)
-		}
-	case reflect.Map:
-		for _, key := range keys {
-			mistakes = append(mistakes, unknownKeys(below(key), mapping[key], to.Elem())...)
-		}
-	case reflect.Struct:
-		fields, seen := fieldsOf(to), map[string]string{}
-		names := slices.Sorted(maps.Keys(fields))
-		for _, key := range keys {
-			i := slices.IndexFunc(names, func(name string) bool { return strings.EqualFold(name, key) })
-			switch {
-			case i < 0:
-				mistakes = append(mistakes, check.Error{Path: below(key), Cause: "is not a setting; " + suggest(key, names)})
-			case seen[names[i]] != "":
-				mistakes = append(mistakes, check.Error{Path: below(key), Cause: "is also set as " + seen[names[i]]})
-			default:
-				seen[names[i]] = key
-				mistakes = append(mistakes, unknownKeys(below(names[i]), mapping[key], fields[names[i]])...)
-			}
-		}
-	default:
+func topKeys() []string {
+	keys := []string{adminCidrs}
+	for _, system := range systems {
+		keys = append(keys, system.key)
 	}
-	return mistakes
+	return keys
 }
 
-func fieldsOf(structure reflect.Type) map[string]reflect.Type {
-	fields := map[string]reflect.Type{}
-	for _, field := range reflect.VisibleFields(structure) {
-		if !field.Anonymous {
-			fields[field.Tag.Get(tag)] = field.Type
+// findKeys returns how the configuration spells each of topKeys that it has, and
+// the keys that are meant for Muster and would be dropped.
+func findKeys(ctx *pulumi.Context, file stackFile) (map[string]string, check.Errors) {
+	at, found := check.Root(), map[string]string{}
+	for _, key := range configKeys(ctx, file) {
+		space, name, _ := strings.Cut(key, ":")
+		first, _, nested := strings.Cut(strings.ReplaceAll(name, "[", "."), ".")
+		switch known := spelling(name, topKeys()); {
+		case space+":" != namespace:
+			at.At(key).Require(known == "" || !near(space+":", namespace), "is not a setting; did you mean %s%s?", namespace, known)
+		case known != "":
+			if at.At(key).Require(found[known] == "", "is also set as %s", found[known]) {
+				found[known] = key
+			}
+		case nested && spelling(first, topKeys()) != "":
+			at.At(key).Failf("is a path taken for one key: remove it with `pulumi config rm '%s'`, and set it with --path", name)
+		default:
+			at.At(key).Failf("is not a setting; %s", suggest(name, topKeys()))
 		}
 	}
-	return fields
+	return found, check.List(at.Err())
 }
+
+// configKeys lists the stack's keys. A Context only looks keys up, so it is asked
+// about those that the language host or the stack file names.
+func configKeys(ctx *pulumi.Context, file stackFile) []string {
+	var passed map[string]string
+	_ = json.Unmarshal([]byte(os.Getenv(pulumi.EnvConfig)), &passed) // an inline program has none
+	keys := slices.AppendSeq(slices.Collect(maps.Keys(passed)), maps.Keys(file.config))
+	for _, name := range topKeys() {
+		keys = append(keys, namespace+name)
+	}
+	slices.Sort(keys)
+	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool {
+		_, set := ctx.GetConfig(key)
+		return !set
+	})
+}
+
+// spelling returns the name that key is in any case, if there is one.
+func spelling(key string, names []string) string {
+	for _, name := range names {
+		if strings.EqualFold(name, key) {
+			return name
+		}
+	}
+	return ""
+}
+
+func distance(a, b string) int {
+	return levenshtein.Distance(strings.ToLower(a), strings.ToLower(b), nil)
+}
+
+func near(key, name string) bool { return distance(key, name) <= max(2, len(name)/3) }
 
 func suggest(key string, names []string) string {
-	distance := func(name string) int { return levenshtein.Distance(strings.ToLower(key), strings.ToLower(name), nil) }
-	nearest := slices.MinFunc(names, func(a, b string) int { return distance(a) - distance(b) })
-	if distance(nearest) <= max(2, len(nearest)/3) {
+	nearest := slices.MinFunc(names, func(a, b string) int { return distance(key, a) - distance(key, b) })
+	if near(key, nearest) {
 		return "did you mean " + nearest + "?"
 	}
 	return "the choices are " + strings.Join(names, ", ")

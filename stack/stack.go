@@ -5,6 +5,7 @@ package stack
 import (
 	"errors"
 	"fmt"
+	"reflect"
 	"slices"
 	"strings"
 
@@ -28,18 +29,17 @@ var systems = []system{
 // Program builds each system whose key is in the stack's configuration. It
 // reports all mistakes together, before it registers anything.
 func Program(ctx *pulumi.Context) error {
-	var admins []string
-	_, mistakes := decodeKey(ctx, adminCidrs, &admins, false)
-	shared := check.Root()
-	shared.At(namespace+adminCidrs).Texts(admins, check.CIDR)
-	mistakes = append(mistakes, check.List(shared.Err())...)
+	config, mistakes := readConfig(ctx)
+	admins, wrong := config.admins()
+	mistakes = append(mistakes, wrong...)
 
 	var builds []func() error
 	var keys []string
 	for _, system := range systems {
-		build, found := system.load(ctx, admins)
+		build, found := system.load(config, admins)
 		for _, mistake := range found {
-			if !slices.Contains(mistakes, mistake) {
+			// Each system repeats what is wrong with the stack's adminCidrs.
+			if !slices.Contains(mistakes, mistake) && (len(wrong) == 0 || !within(mistake.Path, namespace+adminCidrs)) {
 				mistakes = append(mistakes, mistake)
 			}
 		}
@@ -52,7 +52,7 @@ func Program(ctx *pulumi.Context) error {
 	}
 	if len(builds) == 0 {
 		return errors.New("the stack describes nothing to build: set " + strings.Join(keys, " or ") +
-			", as in `pulumi config set --path salt.master.create true`")
+			", as in `pulumi config set --path salt.master.create true`, or start from a file in examples/stacks")
 	}
 	for _, build := range builds {
 		if err := build(); err != nil {
@@ -60,4 +60,17 @@ func Program(ctx *pulumi.Context) error {
 		}
 	}
 	return nil
+}
+
+// admins returns the stack's own adminCidrs.
+func (c config) admins() (admins []string, mistakes check.Errors) {
+	section := c.section(adminCidrs, reflect.TypeOf(admins))
+	if section == nil {
+		return nil, nil
+	}
+	section.report(section.decode(&admins, false))
+	at := check.Root().At(section.path)
+	at.Texts(admins, check.CIDR)
+	section.report(check.List(at.Err()))
+	return admins, section.mistakes
 }

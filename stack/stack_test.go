@@ -1,15 +1,16 @@
 package stack_test
 
 import (
-	"encoding/json"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
+	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/config"
+	"github.com/pulumi/pulumi/sdk/v3/go/common/workspace"
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
-	"go.yaml.in/yaml/v3"
 
 	"github.com/muster/muster/components/componentstest"
 	"github.com/muster/muster/stack"
@@ -17,34 +18,46 @@ import (
 
 const admins = "muster:adminCidrs: [198.51.100.7/32]\n"
 
-// try runs the program on what a stack file has under config, passed on as Pulumi does.
-func try(t *testing.T, config string, options ...componentstest.Option) (*componentstest.Stack, error) {
+// try runs the program on what a stack file has under config.
+func try(t *testing.T, keys string, options ...componentstest.Option) (*componentstest.Stack, error) {
 	t.Helper()
-	var keys map[string]any
-	require.NoError(t, yaml.Unmarshal([]byte(config), &keys))
-	for key, value := range keys {
-		text, scalar := value.(string)
-		if !scalar {
-			encoded, err := json.Marshal(value)
-			require.NoError(t, err)
-			text = string(encoded)
+	return tryFile(t, "config:\n  "+strings.ReplaceAll(keys, "\n", "\n  "), options...)
+}
+
+// tryFile has Pulumi's own code read a stack file. Its secrets are their own ciphertext.
+func tryFile(t *testing.T, text string, options ...componentstest.Option) (*componentstest.Stack, error) {
+	t.Helper()
+	root := t.TempDir()
+	file := filepath.Join(root, "Pulumi.stack.yaml")
+	require.NoError(t, os.WriteFile(filepath.Join(root, "Pulumi.yaml"), []byte("{name: muster, runtime: go}"), 0o644))
+	require.NoError(t, os.WriteFile(file, []byte(text), 0o644))
+	loaded, err := workspace.LoadProjectStack(nil, &workspace.Project{Name: "muster"}, file)
+	require.NoError(t, err)
+	// Wrapped, because Pulumi skips decrypting altogether when it sees NopDecrypter.
+	values, err := loaded.Config.Decrypt(struct{ config.Decrypter }{config.NopDecrypter})
+	require.NoError(t, err)
+
+	passed := []componentstest.Option{componentstest.Folder(root), func(info *pulumi.RunInfo) { info.Project = "muster" }}
+	for key, value := range values {
+		set := componentstest.Config
+		if loaded.Config[key].Secure() {
+			set = componentstest.SecretConfig
 		}
-		options = append(options, componentstest.Config(key, text))
+		passed = append(passed, set(key.String(), value))
 	}
-	return componentstest.Try(stack.Program, options...)
+	return componentstest.Try(stack.Program, append(passed, options...)...)
 }
 
 func TestTheDevStackSaysHowToSetAdminCidrs(t *testing.T) {
 	file, err := os.ReadFile("../Pulumi.dev.yaml")
 	require.NoError(t, err)
-	_, config, _ := strings.Cut(string(file), "\nconfig:\n")
 
-	built, err := try(t, config)
+	built, err := tryFile(t, string(file))
 	require.ErrorContains(t, err, "muster:adminCidrs: is required")
 	assert.ErrorContains(t, err, "pulumi config set --path 'adminCidrs[0]'")
 	assert.Empty(t, built.Resources)
 
-	built, err = try(t, config+"  "+admins)
+	built, err = tryFile(t, string(file)+"  "+admins)
 	require.NoError(t, err)
 	assert.Len(t, built.Output("salt.nodes").Value, 3)
 }
@@ -74,7 +87,7 @@ muster:salt: {cuont: 2, count: many, version: 3008.10, namePrefix: Web, master: 
 		"muster:adminCidrs[0]: 10.0.0.1/8 is ambiguous: write 10.0.0.0/8 for the range or 10.0.0.1/32 for the address",
 		"muster:salt.cuont: is not a setting; did you mean count?",
 		`muster:salt.count: must be a whole number, not "many"`,
-		"muster:salt.version: must be text, but YAML read it as the number 3008.1, which may not be what you typed: put it in quotes",
+		"muster:salt.version: must be text, but YAML read it as the number 3008.1, which may not be what you typed: put it in quotes, or set it with --type string",
 		`muster:salt.namePrefix: must be up to 50 lower-case letters, digits and dashes, starting with a letter, not "Web"`,
 		"muster:salt.master.create: is also set as Create",
 		`muster:salt.master.states: must be the path of a folder, from the one that holds Pulumi.yaml, and "nowhere" is none`,

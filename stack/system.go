@@ -2,8 +2,6 @@ package stack
 
 import (
 	"reflect"
-	"slices"
-	"strings"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
@@ -14,7 +12,7 @@ import (
 type system struct {
 	key string
 	// load returns what will build the system, or nil if its key is absent.
-	load func(ctx *pulumi.Context, admins []string) (build func() error, mistakes check.Errors)
+	load func(c config, admins []string) (build func() error, mistakes check.Errors)
 }
 
 type arguments[Args any] interface {
@@ -25,26 +23,28 @@ type arguments[Args any] interface {
 func systemOf[Args any, Pointer arguments[Args], Component interface{ Outputs() pulumi.Map }](
 	key string, construct func(*pulumi.Context, string, Pointer, ...pulumi.ResourceOption) (Component, error),
 ) system {
-	return system{key, func(ctx *pulumi.Context, admins []string) (func() error, check.Errors) {
+	return system{key, func(c config, admins []string) (func() error, check.Errors) {
+		section := c.section(key, reflect.TypeFor[Args]())
+		if section == nil {
+			return nil, nil
+		}
 		// A secret Input cannot be looked at until later, so the copy that is validated
 		// has none.
 		var open, args Args
-		present, unread := decodeKey(ctx, key, &open, false)
-		if !present {
-			return nil, nil
-		}
-		_, _ = decodeKey(ctx, key, &args, ctx.IsConfigSecret(namespace+key))
+		section.report(section.decode(&open, false))
+		_ = section.decode(&args, section.anySecret)
 		inherit(&args, admins)
 		inherited := inherit(&open, admins)
+		section.report(locate(check.List(Pointer(&open).Validate()), key, inherited))
 
 		build := func() error {
-			built, err := construct(ctx, key, &args)
+			built, err := construct(c.ctx, key, &args)
 			if err == nil {
-				ctx.Export(key, built.Outputs())
+				c.ctx.Export(key, built.Outputs())
 			}
 			return err
 		}
-		return build, slices.Concat(unread, locate(check.List(Pointer(&open).Validate()), key, inherited, unread))
+		return build, section.mistakes
 	}}
 }
 
@@ -58,19 +58,14 @@ func inherit[Args any](args *Args, admins []string) bool {
 	return true
 }
 
-// locate gives a system's mistakes their paths in the stack file. It drops those in a
-// field that could not be read, which is empty through no second mistake.
-func locate(mistakes check.Errors, key string, inherited bool, unread check.Errors) check.Errors {
-	var located check.Errors
-	for _, mistake := range mistakes {
-		if inherited && strings.HasPrefix(mistake.Path, adminCidrs) {
-			mistake.Path = namespace + mistake.Path
+// locate gives a system's mistakes their paths in the stack file.
+func locate(mistakes check.Errors, key string, inherited bool) check.Errors {
+	for i, mistake := range mistakes {
+		if inherited && within(mistake.Path, adminCidrs) {
+			mistakes[i].Path = namespace + mistake.Path
 		} else {
-			mistake.Path = namespace + key + "." + mistake.Path
-		}
-		if !slices.ContainsFunc(unread, func(e check.Error) bool { return strings.HasPrefix(mistake.Path, e.Path) }) {
-			located = append(located, mistake)
+			mistakes[i].Path = namespace + key + "." + mistake.Path
 		}
 	}
-	return located
+	return mistakes
 }

@@ -1,0 +1,184 @@
+package stack_test
+
+import (
+	"fmt"
+	"strings"
+	"testing"
+
+	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
+	"github.com/stretchr/testify/assert"
+	"github.com/stretchr/testify/require"
+
+	"github.com/muster/muster/components/componentstest"
+	"github.com/muster/muster/stack"
+)
+
+func salt(settings string) string {
+	return admins + "muster:salt: {master: {create: true}, " + settings + "}\n"
+}
+
+// refused requires a stack to build nothing, and returns its mistakes.
+func refused(t *testing.T, built *componentstest.Stack, err error) []string {
+	t.Helper()
+	require.Error(t, err)
+	assert.Empty(t, built.Resources)
+	return strings.Split(strings.TrimSpace(err.Error()), "\n")[1:]
+}
+
+// assertOneMistakeEach takes what is under config, and the start of its only mistake.
+func assertOneMistakeEach(t *testing.T, cases map[string]string) {
+	t.Helper()
+	for keys, want := range cases {
+		built, err := try(t, keys)
+		if mistakes := refused(t, built, err); assert.Len(t, mistakes, 1, want) {
+			assert.Equal(t, want, mistakes[0][:min(len(want), len(mistakes[0]))])
+		}
+	}
+}
+
+func TestAKeyThatWouldBeDroppedIsRefused(t *testing.T) {
+	assertOneMistakeEach(t, map[string]string{
+		admins + "muster:slat: {count: 1}":    "muster:slat: is not a setting; did you mean salt?",
+		admins + "mustr:salt: {count: 1}":     "mustr:salt: is not a setting; did you mean muster:salt?",
+		salt("") + "instanceType: t3.large":   "muster:instanceType: is not a setting; the choices are adminCidrs, salt, rancher, icp",
+		salt("") + "muster:salt.count: 3":     "muster:salt.count: is a path taken for one key: remove it with `pulumi config rm 'salt.count'`",
+		salt("") + "muster:admincidrs: []":    "muster:admincidrs: is also set as muster:adminCidrs",
+		salt("") + "adminCidrs: [10.0.0.0/8]": "muster:adminCidrs: is also set as adminCidrs",
+	})
+	for more, want := range map[string]string{
+		"muster:icp: {datacenter: dal10}": "muster:icp: is outside config, where Pulumi ignores it: indent it under config:",
+		"Config: {icp: {}}":               "Config: is ignored by Pulumi; did you mean config?",
+		"---\nconfig: {icp: {}}":          "line 2: starts a second YAML document, which Pulumi ignores: remove the ---",
+	} {
+		built, err := tryFile(t, "config: {adminCidrs: 198.51.100.7, salt: {master: {create: true}}}\n"+more)
+		assert.Equal(t, []string{want}, refused(t, built, err))
+	}
+}
+
+func TestAStrayKeyIsFoundWithoutAStackFile(t *testing.T) {
+	t.Setenv(pulumi.EnvConfig, `{"muster:slat": "{}", "muster:ofAnotherStack": "{}"}`)
+	built, err := componentstest.Try(stack.Program, componentstest.Config("muster:slat", "{}"))
+	assert.Equal(t, []string{"muster:slat: is not a setting; did you mean salt?"}, refused(t, built, err))
+}
+
+func TestTopKeysAreReadInAnyCase(t *testing.T) {
+	clean, err := try(t, salt(""))
+	require.NoError(t, err)
+	typed, err := tryFile(t, "---\nconfig: {admincidrs: 198.51.100.7, muster:Salt: {master: {create: true}}, aws:region: us-east-1}\n---\n")
+	require.NoError(t, err)
+	assert.Equal(t, clean.Resources, typed.Resources)
+}
+
+func TestAValueThatWouldBeRetypedIsRefused(t *testing.T) {
+	const at = "muster:salt."
+	assertOneMistakeEach(t, map[string]string{
+		salt("grains: {a: 1.10}"):                   at + "grains.a: YAML reads 1.10 as 1.1: write that, or put it in quotes",
+		salt("grains: {a: {b: [x, 1.0]}}"):          at + "grains.a.b[1]: YAML reads 1.0 as 1:",
+		salt("grains: {a: 010}"):                    at + "grains.a: YAML reads 010 as 8:",
+		salt("grains: {a: 089}"):                    at + "grains.a: YAML reads 089 as 89:",
+		salt("grains: {a: 0x1f}"):                   at + "grains.a: YAML reads 0x1f as 31:",
+		salt("grains: {commit: 1234e5}"):            at + "grains.commit: YAML reads 1234e5 as 123400000:",
+		salt("grains: {phone: +4930123}"):           at + "grains.phone: YAML reads +4930123 as 4930123:",
+		salt("grains: {<<: {a: 1.10}}"):             at + "grains.a: YAML reads 1.10 as 1.1:",
+		salt("grains: {a: 12345678901234567890}"):   at + "grains.a: is a number too large for Pulumi to keep its digits",
+		salt("grains: {1.10: a}"):                   at + "grains.1.10: is a key that YAML reads as 1.1: put it in quotes",
+		salt("grains: {2027-01-31: a}"):             at + "grains.2027-01-31 00:00:00 +0000 UTC: is a key that YAML read as a date",
+		salt("grains: {a: 2027-01-31T10:00:00.5Z}"): at + "grains.a: is text that YAML read as a date",
+		salt("tags: {expires: 2027-01-31}"):         at + "tags.expires: is text that YAML read as a date",
+		salt("tags: {example: {com/team: a}}"):      at + `tags.example: must be text, not a mapping; with --path, a key that has dots is written ["a.b"]`,
+		salt("minionConfig: {ipv6: no}"):            at + "minionConfig.ipv6: no is ambiguous: write true or false, or put it in quotes",
+		salt("count: 010"):                          at + "count: YAML reads 010 as 8:",
+		salt("count: "):                             at + "count: has no value: give one, or leave it out for the default",
+		salt("proxy: "):                             at + "proxy: has no value",
+		salt("retired: [~]"):                        at + "retired[0]: has no value",
+		salt("maxUnavailable: 0"):                   at + "maxUnavailable: cannot be 0: leave it out for the default",
+		salt("timeouts: {ready: 0s}"):               at + "timeouts.ready: cannot be 0",
+
+		admins + "muster:rancher: {agents: {web: {count: many}}}": `muster:rancher.agents.web.count: must be a whole number, not "many"`,
+	})
+}
+
+func TestFreeFormValuesArriveAsTyped(t *testing.T) {
+	built, err := try(t, salt(`count: 01, grains: {a: "1.10", b: '010', c: "yes", d: 9007199254740993, e: null, f: [~, 0.5, -3, True],
+  g: "2027-01-31", h: {i: null}, j: {}, k: [], l: 12:30, "1.10": &m x, n.o: *m, 80: p}`))
+	require.NoError(t, err)
+	assert.Contains(t, built.Step("salt-minion00-install").Value("CONFIG"), `"grains":
+  "1.10": "x"
+  "80": "p"
+  "a": "1.10"
+  "b": "010"
+  "c": "yes"
+  "d": 9007199254740993
+  "e": null
+  "f":
+    - null
+    - 0.5
+    - -3
+    - true
+  "g": "2027-01-31"
+  "h":
+    "i": null
+  "j": {}
+  "k": []
+  "l": "12:30"
+  "n.o": "x"
+`)
+}
+
+func TestAStackFileThatIsNotInUseIsNotHeldAgainstTheStack(t *testing.T) {
+	built, err := try(t, salt("namePrefix: {secure: old}, grains: {a: 1.10, b: no}"),
+		func(info *pulumi.RunInfo) { info.ConfigSecretKeys = nil },
+		componentstest.Config("muster:salt", `{"namePrefix": "web", "grains": {"a": 2, "b": "off"}, "master": {"create": true}}`))
+	require.NoError(t, err)
+	assert.Contains(t, built.Step("salt-web00-install").Value("CONFIG"), `"a": 2`)
+}
+
+func TestASecretIsKeptOrRefused(t *testing.T) {
+	built, err := try(t, salt(`count: {secure: "2"}, adminSecurityGroupIds: [sg-open, {secure: sg-hidden}]`))
+	require.NoError(t, err)
+	assert.Len(t, built.Output("salt.nodes").Value, 3)
+	assert.NotEmpty(t, built.Named("salt-minions-tcp22-from-sg-open").Type)
+	hidden := 0
+	for _, resource := range built.Resources {
+		assert.NotContains(t, resource.Name, "sg-hidden")
+		if group := resource.Inputs["referencedSecurityGroupId"]; strings.Contains(group.String(), "sg-hidden") {
+			t.Errorf("%s shows the secret", resource.Name)
+		} else if group.IsSecret() {
+			hidden++
+		}
+	}
+	assert.Positive(t, hidden)
+
+	assertOneMistakeEach(t, map[string]string{
+		salt("namePrefix: {secure: web}"):                                "muster:salt.namePrefix: cannot be kept secret",
+		salt("cloudConfig: {secure: 'runcmd: [join hunter2]'}"):          "muster:salt.cloudConfig: cannot be kept secret",
+		"adminCidrs: [secure: 10.0.0.1]\nsalt: {master: {create: true}}": "muster:adminCidrs[0]: cannot be kept secret",
+		salt("count: {secure: hunter2}"):                                 "muster:salt.count: must be a whole number, not the secret that is set",
+		salt(`ami: {secure: " hunter\"2"}`):                              "muster:salt.ami: must be an ID such as ami-0123456789abcdef0, not [secret]",
+	})
+}
+
+func TestWhatIsPastALimitIsRefusedBriefly(t *testing.T) {
+	var pools, grains string
+	for i := range 1001 {
+		grains += fmt.Sprintf("g%d: x,", i)
+		if i < 100 {
+			pools += fmt.Sprintf("p%d: {count: 1000},", i)
+		}
+	}
+	assertOneMistakeEach(t, map[string]string{
+		salt("count: 1000000000"):                                    "muster:salt.count: must be between 0 and 1000, not 1000000000",
+		salt("retired: [" + strings.Repeat("x,", 20000) + "]"):       "muster:salt.retired: has 20000 entries, and the limit is 1000",
+		salt("grains: {" + grains + "}"):                             "muster:salt.grains: has 1001 entries, and the limit is 1000",
+		salt("grains: {a: " + strings.Repeat("x", 1<<20) + "}"):      "muster:salt: comes to 1048620 bytes, and the limit is 131072",
+		admins + "muster:icp: {datacenter: dal10, va: {count: 1e9}}": "muster:icp.va.count: must be between 0 and 100",
+	})
+
+	built, err := try(t, admins+"muster:rancher: {agents: {"+pools+"}}")
+	assert.Contains(t, refused(t, built, err), "muster:rancher.agents: bring the cluster to 100001 nodes, and the limit is 2000")
+
+	built, err = try(t, salt("namePrefix: "+strings.Repeat("x", 100000)+", securityGroupIds: ["+strings.Repeat("x,", 150)+"]"))
+	mistakes := refused(t, built, err)
+	assert.Less(t, len(mistakes[0]), 700)
+	assert.Equal(t, []string{"and 51 more"}, mistakes[100:])
+}
