@@ -15,9 +15,6 @@ import (
 	"github.com/muster/muster/internal/check"
 )
 
-// A secret is text that the stack file holds encrypted.
-type secret string
-
 var (
 	freeForm  = reflect.TypeFor[pulumi.Input]()
 	textInput = reflect.TypeFor[pulumi.StringInput]()
@@ -148,8 +145,8 @@ func (in *inspection) scalar(at check.Field, data any, source typed, to reflect.
 	case string:
 		if in.anySecret && source.isSecret() {
 			in.secrets = append(in.secrets, data)
-			at.Require(to.Kind() != reflect.String || keptSecret(at.Path(), data),
-				"cannot be kept secret, because it shows in names, the state or user data: set it with --plaintext instead of --secret")
+			at.Require(takesSecret(at.Path(), data, to),
+				"cannot be kept secret, because it shows in names, outputs or the state: set it without --secret")
 			return secret(data)
 		}
 		at.Require(!isDate(data), "is text that %s", wasDate)
@@ -159,12 +156,6 @@ func (in *inspection) scalar(at check.Field, data any, source typed, to reflect.
 			"%s is ambiguous: write true or false, or put it in quotes", data)
 	}
 	return data
-}
-
-// keptSecret knows the plain text that travels only inside a secret.
-func keptSecret(path, text string) bool {
-	isDownload := strings.HasSuffix(path, ".archive.url") || strings.HasSuffix(path, ".package.url")
-	return (isDownload && strings.Contains(text, "?")) || strings.HasSuffix(path, ".proxy.username")
 }
 
 // checkNumber refuses a number that is no longer what was typed. Where it may have

@@ -134,27 +134,37 @@ func TestAStackFileThatIsNotInUseIsNotHeldAgainstTheStack(t *testing.T) {
 }
 
 func TestASecretIsKeptOrRefused(t *testing.T) {
-	built, err := try(t, salt(`count: {secure: "2"}, adminSecurityGroupIds: [sg-open, {secure: sg-hidden}]`))
-	require.NoError(t, err)
-	assert.Len(t, built.Output("salt.nodes").Value, 3)
-	assert.NotEmpty(t, built.Named("salt-minions-tcp22-from-sg-open").Type)
-	hidden := 0
-	for _, resource := range built.Resources {
-		assert.NotContains(t, resource.Name, "sg-hidden")
-		if group := resource.Inputs["referencedSecurityGroupId"]; strings.Contains(group.String(), "sg-hidden") {
-			t.Errorf("%s shows the secret", resource.Name)
-		} else if group.IsSecret() {
-			hidden++
+	const key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOZLXiiz8UKpZ902jmnXBeM4xmuLnDTbKZf6nX89rAJn"
+	for hidden, keys := range map[string]string{
+		key:           salt(`count: {secure: "2"}, sshPublicKeys: {secure: ` + key + `}`),
+		"hidden-user": salt(`proxy: {url: "http://proxy:3128", username: {secure: hidden-user}, password: x}`),
+		"hidden-host": admins + `muster:salt: {master: {host: {secure: hidden-host}, ssh: {user: ops, hostKey: ` + key + `}}}`,
+		"hidden-tag":  admins + `muster:rancher: {rancher: {values: {image: {tag: {secure: hidden-tag}}}}}`,
+		"hidden-word": admins + `muster:icp: {datacenter: dal10, registry: {password: {secure: hidden-word}}}`,
+		"hidden-sign": admins + `muster:icp: {datacenter: dal10, docker: {package: {url: {secure: "https://x/d?hidden-sign"}, sha256: ` + strings.Repeat("a", 64) + `}}}`,
+	} {
+		built, err := try(t, keys)
+		require.NoError(t, err)
+		uses := 0
+		for _, resource := range built.Resources {
+			for name, input := range resource.Inputs {
+				if strings.Contains(input.String(), hidden) {
+					uses++
+					assert.True(t, input.ContainsSecrets(), "%s is in %s of %s", hidden, name, resource.Name)
+				}
+			}
 		}
+		assert.Positive(t, uses, hidden)
 	}
-	assert.Positive(t, hidden)
 
 	assertOneMistakeEach(t, map[string]string{
-		salt("namePrefix: {secure: web}"):                                "muster:salt.namePrefix: cannot be kept secret",
-		salt("cloudConfig: {secure: 'runcmd: [join hunter2]'}"):          "muster:salt.cloudConfig: cannot be kept secret",
-		"adminCidrs: [secure: 10.0.0.1]\nsalt: {master: {create: true}}": "muster:adminCidrs[0]: cannot be kept secret",
-		salt("count: {secure: hunter2}"):                                 "muster:salt.count: must be a whole number, not the secret that is set",
-		salt(`ami: {secure: " hunter\"2"}`):                              "muster:salt.ami: must be an ID such as ami-0123456789abcdef0, not [secret]",
+		salt("namePrefix: {secure: web}"):                                                                         "muster:salt.namePrefix: cannot be kept secret",
+		salt("cloudConfig: {secure: 'runcmd: [join hunter2]'}"):                                                   "muster:salt.cloudConfig: cannot be kept secret",
+		"adminCidrs: [secure: 10.0.0.1]\nsalt: {master: {create: true}}":                                          "muster:adminCidrs[0]: cannot be kept secret",
+		salt("count: {secure: hunter2}"):                                                                          "muster:salt.count: must be a whole number, not the secret that is set",
+		admins + `muster:salt: {master: {host: {secure: " hunter\"2"}, finger: ` + strings.Repeat("a", 64) + `}}`: "muster:salt.master.host: must be a DNS name or an IPv4 address, without scheme or port, not [secret]",
+		salt("tags: {password: {secure: hunter2}}"):                                                               "muster:salt.tags.password: cannot be kept secret",
+		salt("securityGroupIds: [secure: sg-a]"):                                                                  "muster:salt.securityGroupIds[0]: cannot be kept secret",
 	})
 }
 
