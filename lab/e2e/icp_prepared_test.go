@@ -74,13 +74,8 @@ func TestICPWithThreeMastersOnThePrivateNetwork(t *testing.T) {
 	})
 
 	t.Run("SSH reaches a node through boot, and not directly", func(t *testing.T) {
-		s.writeFile("ssh_config", cluster.SSHConfig)
-		s.writeFile("icp.known_hosts", cluster.KnownHosts)
-		s.writeFile("icp.key", cluster.SSHPrivateKey)
 		ssh := func(options string) (string, error) {
-			cmd := labCommand("run", "bash", "-c", "chmod 600 icp.key && ssh -F ssh_config "+options+" "+cluster.node("worker01").Name+" whoami")
-			cmd.Dir = s.dir
-			return combinedOutput(cmd)
+			return combinedOutput(s.login(cluster.node("worker01").Name, options+" whoami"))
 		}
 		user, err := ssh("")
 		require.NoError(t, err)

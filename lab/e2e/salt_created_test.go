@@ -69,7 +69,7 @@ func TestSaltFleetWithItsOwnMaster(t *testing.T) {
 	})
 
 	t.Run("the outputs log in to a node by name", func(t *testing.T) {
-		assert.Equal(t, "minion01", s.login(t, "salt", fleet.SSHConfig, fleet.KnownHosts, fleet.SSHPrivateKey, "minion01", "sudo hostname"))
+		assert.Equal(t, "minion01", mustOutput(t, s.login("minion01", "sudo hostname")))
 	})
 
 	t.Run("name and service survive a reboot", func(t *testing.T) {
@@ -150,17 +150,6 @@ func TestSaltFleetWithItsOwnMaster(t *testing.T) {
 			assert.NotContains(t, ctl(t, "hosts"), node.ID)
 		}
 	})
-}
-
-// login saves a component's outputs as its docs say, and runs a command on a node with OpenSSH.
-func (s *stack) login(t *testing.T, component, config, knownHosts, key, node, command string) string {
-	t.Helper()
-	s.writeFile(component+".ssh", config)
-	s.writeFile(component+".known_hosts", knownHosts)
-	require.NoError(t, os.WriteFile(filepath.Join(s.dir, component+".key"), []byte(key), 0o600))
-	ssh := labCommand("run", "ssh", "-F", component+".ssh", "-o", "BatchMode=yes", node, command)
-	ssh.Dir = s.dir
-	return mustOutput(t, ssh)
 }
 
 func TestAMasterServesStatesAndPillarFromGit(t *testing.T) {

@@ -26,10 +26,9 @@ func TestTwentyMinionsBehindAStockBastion(t *testing.T) {
 		assert.Empty(t, node.PublicIP)
 	}
 	assertNoSecrets(t, []string{keyLine(in.PrivateKey)}, map[string]string{"the output": output, "the state": s.mustPulumi("stack", "export")})
-	// The bastion's key is the user's own to configure.
-	require.NoError(t, os.WriteFile(s.dir+"/bastion.key", []byte(in.PrivateKey), 0o600))
-	sshConfig := fleet.SSHConfig + "\nHost salt-bastion\n  IdentityFile bastion.key\n"
-	assert.Equal(t, "minion19", s.login(t, "salt", sshConfig, fleet.KnownHosts, fleet.SSHPrivateKey, "minion19", "hostname"))
+	// The bastion takes the keys in the user's own agent.
+	login := s.loginWith(in.PrivateKey, "minion19", "hostname")
+	assert.Equal(t, "minion19", mustOutput(t, login))
 }
 
 // holdAptLocks is cloud-config that does what unattended upgrades do on a first boot, until
