@@ -64,7 +64,7 @@ func Program(ctx *pulumi.Context) error {
 
 // admins returns the stack's own adminCidrs.
 func (c config) admins() (admins []string, mistakes check.Errors) {
-	section := c.section(adminCidrs, reflect.TypeOf(admins))
+	section := c.section(adminCidrs, reflect.TypeFor[[]string]())
 	if section == nil {
 		return nil, nil
 	}
