@@ -64,15 +64,15 @@ func TestEachExampleStackPreviewsAsItsHeadingSaysWithOnlyItsOwnCloud(t *testing.
 			s.writeFile("examples/stacks/"+file.Name(), string(text))
 			s.writeFile("ssh_host_ed25519_key.pub", in.Bastion.HostKey)
 			s.writeFile("ops.key", in.PrivateKey)
-			script := "unset " + want.without + "\nexec 3>&1 >&2\n"
+			script := []string{"unset " + want.without, "exec 3>&1 >&2"}
 			for line := range strings.Lines(string(text)) {
 				if command, ok := strings.CutPrefix(line, "#   "); ok {
-					script += strings.Replace(ours.Replace(command), "pulumi up", ">&3 pulumi preview --json --show-sames", 1)
+					script = append(script, strings.Replace(ours.Replace(command), "pulumi up", ">&3 pulumi preview --json", 1))
 				}
 			}
 
 			machines := 0
-			for _, resource := range plan(t, mustOutput(t, s.shell(script))) {
+			for _, resource := range plan(t, mustOutput(t, s.shell(strings.Join(script, "\n")))) {
 				assert.NotContains(t, resource.Type+":", want.other)
 				if resource.Type == want.machine {
 					machines++
