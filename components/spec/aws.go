@@ -29,7 +29,7 @@ type AWS struct {
 	// change is made in place, as for groups.
 	AdminPrefixListIDs pulumi.StringArray `config:"adminPrefixListIds"`
 	// Network is the VPC: yours, or a new one with three public subnets, in zones that offer
-	// your instance types.
+	// your instance types. EC2's DNS host names are on in a new one only for Rancher's `cloudController`.
 	Network Network `config:"network"`
 	// Tags are up to 45 tags for everything that takes them, volumes included. `Name` is
 	// Muster's. Default: none. A change is made in place.

@@ -48,6 +48,7 @@ func TestEachMistakeInAClusterIsNamedOnceByItsField(t *testing.T) {
 		"rke2Version: must be v1.31 or later":                               {RKE2Version: "v1.28.1+rke2r1"},
 		"rke2Version: v1.36.3+rke2r1 is too new for Rancher 2.14.4":         {RKE2Version: "v1.36.3+rke2r1"},
 		"rke2Sha256[0]: must be a SHA-256 digest":                           {RKE2SHA256: []string{"abc"}},
+		"ebsCsiDriver: has settings that do nothing while it is off":        {EBSCSIDriver: spec.Addon{Version: "2.63.1"}},
 		"rancherVersion: must be an exact Rancher release":                  {RancherVersion: "2.14"},
 		"rancher.hostname: must be a DNS name of up to 253":                 {Rancher: spec.Rancher{Hostname: pulumi.String("192.0.2.1")}},
 		"rancher.values.hostname: cannot be set here":                       {Rancher: spec.Rancher{Chart: spec.Chart{Values: pulumi.Map{"hostname": pulumi.String("x")}}}},

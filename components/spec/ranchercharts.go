@@ -134,6 +134,7 @@ func (c Chart) resolve(at check.Field, makers string) Chart {
 
 func (a Addon) resolve(at check.Field, repository, version string) Addon {
 	if !a.Enabled {
+		at.Require(a.Version+a.Repository == "" && len(a.Values) == 0, "has settings that do nothing while it is off: set enabled to true, or remove them")
 		return Addon{}
 	}
 	a.Version = at.At("version").Text(cmp.Or(a.Version, version), chartVersion)

@@ -112,7 +112,9 @@ func TestRancherOnThreeServersAndTwoPools(t *testing.T) {
 	stage(t, "five become three as the outdated retire, one member at a time and with the API up", func(t *testing.T) {
 		configure("count: 6, retired: ["+trio+"], ami: "+image, newer)
 		cluster.assertAPIAnswersDuring(t, func() {
-			assertInOrder(t, s.mustUp(), "server-6-install created",
+			output := s.mustUp()
+			assert.NotContains(t, output, "may still", "the balancer let go of each server, and etcd's lead moved")
+			assertInOrder(t, output, "server-6-install created",
 				"draining trio-server-1", "deleting the Node trio-server-1", "deleting the Node trio-server-2",
 				"deleting the Node trio-server-3", "rancher-trio-server-1 deleting")
 		})
