@@ -3,7 +3,6 @@ package componentstest
 import (
 	"encoding/binary"
 	"fmt"
-	"maps"
 )
 
 const (
@@ -11,21 +10,19 @@ const (
 	ibmRule       = "ibm:index/securityGroupRule:SecurityGroupRule"
 )
 
-func init() {
-	maps.Copy(providers, map[string]func(Resource) computed{
-		virtualServer:                       newVirtualServer,
-		"ibm:index/storageFile:StorageFile": newShare,
-		"ibm:index/lbaas:Lbaas":             newIBMBalancer,
-		"random:index/randomId:RandomId":    func(r Resource) computed { return computed{"hex": fmt.Sprintf("%x", seed(r.Name)[:4])} },
-	})
-	maps.Copy(lookups, map[string]func(*Stack, Resource) computed{
-		"ibm:index/getNetworkVlan:getNetworkVlan": func(_ *Stack, query Resource) computed {
-			return computed{"id": IBMID(query.Text("routerHostname"))}
-		},
-		"ibm:index/getComputeSshKey:getComputeSshKey": func(_ *Stack, query Resource) computed {
-			return computed{"id": fmt.Sprint(IBMID(query.Text("label")))}
-		},
-	})
+var ibmResources = map[string]func(Resource) computed{
+	virtualServer:                       newVirtualServer,
+	"ibm:index/storageFile:StorageFile": newShare,
+	"ibm:index/lbaas:Lbaas":             newIBMBalancer,
+}
+
+var ibmLookups = map[string]func(*Stack, Resource) computed{
+	"ibm:index/getNetworkVlan:getNetworkVlan": func(_ *Stack, query Resource) computed {
+		return computed{"id": IBMID(query.Text("routerHostname"))}
+	},
+	"ibm:index/getComputeSshKey:getComputeSshKey": func(_ *Stack, query Resource) computed {
+		return computed{"id": fmt.Sprint(IBMID(query.Text("label")))}
+	},
 }
 
 // IBMID returns the number that the mocks give the IBM resource with that name, the

@@ -16,27 +16,40 @@ import (
 // lookup, in the form that resource.NewPropertyMapFromMap takes.
 type computed = map[string]any
 
-// providers gives plausible outputs, by type token. They depend only on the
-// resource, so the same program always sees the same values.
-var providers = map[string]func(Resource) computed{
-	instance:                                        newInstance,
-	"aws:ec2/eip:Eip":                               newAddress,
-	"aws:lb/loadBalancer:LoadBalancer":              newBalancer,
-	"aws:lb/targetGroup:TargetGroup":                newNamed,
-	"aws:iam/role:Role":                             newNamed,
-	"aws:iam/instanceProfile:InstanceProfile":       newNamed,
-	"tls:index/selfSignedCert:SelfSignedCert":       newCertificate,
-	"tls:index/certRequest:CertRequest":             newCertificate,
-	"tls:index/locallySignedCert:LocallySignedCert": newCertificate,
-	"random:index/randomPassword:RandomPassword":    newPassword,
-	"tls:index/privateKey:PrivateKey":               newPrivateKey,
-	command:                                         newCommand,
+// mocks stands for every provider. Its values depend only on the resource, so the
+// same program always sees the same ones.
+type mocks struct {
+	resources map[string]func(Resource) computed
+	lookups   map[string]func(*Stack, Resource) computed
+	preview   bool
+
+	lock  sync.Mutex
+	stack *Stack
 }
 
-type mocks struct {
-	lock    sync.Mutex
-	stack   *Stack
-	preview bool
+func newMocks() *mocks {
+	m := &mocks{
+		resources: map[string]func(Resource) computed{command: newCommand},
+		lookups:   maps.Clone(awsLookups),
+		stack:     &Stack{outputs: map[string]Output{}},
+	}
+	maps.Copy(m.resources, awsResources)
+	maps.Copy(m.resources, ibmResources)
+	maps.Copy(m.resources, keyResources)
+	maps.Copy(m.lookups, ibmLookups)
+	return m
+}
+
+// outputsOf returns what the resource's provider would add to its inputs.
+func (m *mocks) outputsOf(r Resource) computed {
+	outputs := computed{}
+	if strings.HasPrefix(r.Type, "aws:") {
+		outputs = newAWSResource(r)
+	}
+	if provide := m.resources[r.Type]; provide != nil {
+		maps.Copy(outputs, provide(r))
+	}
+	return outputs
 }
 
 func (m *mocks) NewResource(args pulumi.MockResourceArgs) (string, resource.PropertyMap, error) {
@@ -53,13 +66,12 @@ func (m *mocks) NewResource(args pulumi.MockResourceArgs) (string, resource.Prop
 	if r.Type == "pulumi:index:Stash" {
 		outputs["output"] = outputs["input"]
 	}
-	if !m.preview {
+	// A preview creates nothing, but does read what exists.
+	if !m.preview || args.ReadRPC != nil {
 		if r.ID == "" {
 			r.ID = newID(r)
 		}
-		if provide := providers[r.Type]; provide != nil {
-			maps.Copy(outputs, resource.NewPropertyMapFromMap(provide(r)))
-		}
+		maps.Copy(outputs, resource.NewPropertyMapFromMap(m.outputsOf(r)))
 	}
 	m.lock.Lock()
 	defer m.lock.Unlock()
@@ -72,7 +84,7 @@ func (m *mocks) Call(args pulumi.MockCallArgs) (resource.PropertyMap, error) {
 	defer m.lock.Unlock()
 	m.stack.Lookups = append(m.stack.Lookups, Lookup{args.Token, args.Provider, args.Args})
 	answer := args.Args.Copy()
-	if look := lookups[args.Token]; look != nil {
+	if look := m.lookups[args.Token]; look != nil {
 		maps.Copy(answer, resource.NewPropertyMapFromMap(look(m.stack, Resource{Inputs: args.Args})))
 	}
 	return answer, nil
@@ -82,11 +94,7 @@ func newID(r Resource) string {
 	if strings.HasPrefix(r.Type, "ibm:") {
 		return fmt.Sprint(IBMID(r.Name))
 	}
-	prefix := idPrefixes[r.Type]
-	if prefix == "" {
-		prefix = strings.ToLower(r.Type[strings.LastIndex(r.Type, ":")+1:])
-	}
-	return fmt.Sprintf("%s-0%x", prefix, seed(r.key())[:8])
+	return fmt.Sprintf("%s-0%x", cmp.Or(idPrefixes[r.Type], r.kind()), seed(r.key())[:8])
 }
 
 // seed returns 32 bytes that stand for the name.

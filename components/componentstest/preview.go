@@ -13,26 +13,47 @@ func Preview() Option { return func(info *pulumi.RunInfo) { info.DryRun = true }
 // unmarkSecrets is for previews. The SDK's mock monitor fails on an input that is
 // both secret and unknown, as every step's connection then is.
 func unmarkSecrets(r *pulumi.ResourceTransformationArgs) *pulumi.ResourceTransformationResult {
-	if inputs, ok := r.Props.(pulumi.Map); ok {
-		unmarked := pulumi.Map{}
-		for name, input := range inputs {
-			unmarked[name] = pulumi.Unsecret(pulumi.ToOutput(input))
-		}
-		return &pulumi.ResourceTransformationResult{Props: unmarked, Opts: r.Opts}
-	}
-	args := reflect.ValueOf(r.Props)
-	if args.Kind() != reflect.Pointer || args.IsNil() || args.Elem().Kind() != reflect.Struct {
+	if r.Props == nil {
 		return nil
 	}
-	unmarked := reflect.New(args.Type().Elem())
-	unmarked.Elem().Set(args.Elem())
-	for _, field := range unmarked.Elem().Fields() {
-		if !field.CanSet() {
-			continue
+	return &pulumi.ResourceTransformationResult{Props: unmarked(reflect.ValueOf(r.Props)).Interface().(pulumi.Input), Opts: r.Opts}
+}
+
+// unmarked returns a copy in which no Output, at any depth, is secret.
+func unmarked(value reflect.Value) reflect.Value {
+	if value.IsZero() {
+		return value
+	}
+	switch input := value.Interface().(type) {
+	case pulumi.Resource, pulumi.AssetOrArchive:
+		return value
+	case pulumi.Output:
+		return reflect.ValueOf(pulumi.Unsecret(input))
+	}
+	copied := reflect.New(value.Type()).Elem()
+	copied.Set(value)
+	switch value.Kind() {
+	case reflect.Interface:
+		copied.Set(unmarked(value.Elem()))
+	case reflect.Pointer:
+		copied.Set(reflect.New(value.Type().Elem()))
+		copied.Elem().Set(unmarked(value.Elem()))
+	case reflect.Struct:
+		for _, field := range copied.Fields() {
+			if field.CanSet() {
+				field.Set(unmarked(field))
+			}
 		}
-		if output, ok := field.Interface().(pulumi.Output); ok {
-			field.Set(reflect.ValueOf(pulumi.Unsecret(output)))
+	case reflect.Slice:
+		copied.SetZero()
+		for _, item := range value.Seq2() {
+			copied.Set(reflect.Append(copied, unmarked(item)))
+		}
+	case reflect.Map:
+		copied.Set(reflect.MakeMap(value.Type()))
+		for key, item := range value.Seq2() {
+			copied.SetMapIndex(key, unmarked(item))
 		}
 	}
-	return &pulumi.ResourceTransformationResult{Props: unmarked.Interface().(pulumi.Input), Opts: r.Opts}
+	return copied
 }

@@ -14,38 +14,22 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi/internals"
 )
 
-// An Option changes how a program is run.
-type Option func(*pulumi.RunInfo)
-
-// Config sets a key such as muster:salt. A list or mapping is given as JSON.
-func Config(key, value string) Option {
-	return func(info *pulumi.RunInfo) { info.Config[key] = value }
-}
-
-// SecretConfig is Config for a value that is, or holds, a secret.
-func SecretConfig(key, value string) Option {
-	return func(info *pulumi.RunInfo) {
-		info.Config[key] = value
-		info.ConfigSecretKeys = append(info.ConfigSecretKeys, key)
-	}
-}
-
-// Folder sets the folder that would hold Pulumi.yaml.
-func Folder(path string) Option { return func(info *pulumi.RunInfo) { info.RootDirectory = path } }
-
-// Run runs the program, and ends the test if it fails.
+// Run runs the program, and ends the test if it fails. The test also fails if it
+// then asks the stack something that has no answer, such as what a misspelt name
+// depends on.
 func Run(t testing.TB, program pulumi.RunFunc, options ...Option) *Stack {
 	t.Helper()
 	stack, err := Try(program, options...)
 	if err != nil {
 		t.Fatal(err)
 	}
+	stack.t = t
 	return stack
 }
 
 // Try runs a program that may fail, and returns whatever it registered by then.
 func Try(program pulumi.RunFunc, options ...Option) (*Stack, error) {
-	m := &mocks{stack: &Stack{outputs: map[string]Output{}}}
+	m := newMocks()
 	err := pulumi.RunErr(func(ctx *pulumi.Context) error {
 		if ctx.DryRun() {
 			if err := ctx.RegisterStackTransformation(unmarkSecrets); err != nil {
@@ -62,7 +46,7 @@ func Try(program pulumi.RunFunc, options ...Option) (*Stack, error) {
 		}
 		return nil
 	}, pulumi.WithMocks("project", "stack", m), func(info *pulumi.RunInfo) {
-		info.Config, info.ConfigSecretKeys, info.DryRun = map[string]string{}, nil, false
+		info.Config, info.ConfigSecretKeys, info.DryRun, info.RootDirectory = map[string]string{}, nil, false, "."
 		for _, option := range options {
 			option(info)
 		}
@@ -72,7 +56,7 @@ func Try(program pulumi.RunFunc, options ...Option) (*Stack, error) {
 	// A program that failed may still have registrations under way.
 	m.lock.Lock()
 	defer m.lock.Unlock()
-	stack := &Stack{Resources: slices.Clone(m.stack.Resources), Lookups: slices.Clone(m.stack.Lookups), outputs: m.stack.outputs}
+	stack := &Stack{Resources: slices.Clone(m.stack.Resources), Lookups: slices.Clone(m.stack.Lookups), outputs: m.stack.outputs, preview: m.preview}
 	slices.SortFunc(stack.Resources, func(a, b Resource) int { return strings.Compare(a.key(), b.key()) })
 	return stack, err
 }
@@ -84,6 +68,7 @@ type Output struct {
 }
 
 // Output returns a stack output. A field of a pulumi.Map is named as in salt.nodes.
+// The whole map is secret if any field is, and known if all are.
 func (s *Stack) Output(name string) Output { return s.outputs[name] }
 
 func (s *Stack) export(ctx *pulumi.Context, name string, value pulumi.Input) error {
@@ -93,7 +78,6 @@ func (s *Stack) export(ctx *pulumi.Context, name string, value pulumi.Input) err
 				return err
 			}
 		}
-		return nil
 	}
 	result, err := internals.UnsafeAwaitOutput(ctx.Context(), pulumi.ToOutput(value))
 	s.outputs[name] = Output{result.Value, result.Known, result.Secret}

@@ -3,6 +3,7 @@ package componentstest
 import (
 	"slices"
 	"strings"
+	"testing"
 
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 )
@@ -12,7 +13,18 @@ type Stack struct {
 	// Resources are sorted by name.
 	Resources []Resource
 	Lookups   []Lookup
-	outputs   map[string]Output
+
+	outputs map[string]Output
+	preview bool
+	t       testing.TB // nil after Try
+}
+
+// require fails the test over a question whose empty answer could make it pass.
+func (s *Stack) require(answerable bool, problem string) {
+	if !answerable && s.t != nil {
+		s.t.Helper()
+		s.t.Error("componentstest: " + problem)
+	}
 }
 
 // Resource is one registration. The zero Resource stands for none.
@@ -42,6 +54,9 @@ type Lookup struct {
 }
 
 func (r Resource) key() string { return r.Name + " " + r.Type }
+
+// kind is the last word of the type, as in vpc.
+func (r Resource) kind() string { return strings.ToLower(r.Type[strings.LastIndex(r.Type, ":")+1:]) }
 
 // Input returns the input at a path such as rootBlockDevice.volumeSize, secret or
 // not, as encoding/json would give it. It is nil if absent or unknown.
@@ -78,7 +93,15 @@ func (s *Stack) OfType(tokens ...string) []Resource {
 func (s *Stack) Named(name string) Resource { return named(s.Resources, name) }
 
 func named(resources []Resource, name string) Resource {
-	if i := slices.IndexFunc(resources, func(r Resource) bool { return r.Name == name }); i >= 0 {
+	return first(resources, func(r Resource) bool { return r.Name == name })
+}
+
+func (s *Stack) withID(id string) Resource {
+	return first(s.Resources, func(r Resource) bool { return id != "" && r.ID == id })
+}
+
+func first(resources []Resource, matches func(Resource) bool) Resource {
+	if i := slices.IndexFunc(resources, matches); i >= 0 {
 		return resources[i]
 	}
 	return Resource{}
@@ -87,14 +110,23 @@ func named(resources []Resource, name string) Resource {
 // Machines returns the virtual machines.
 func (s *Stack) Machines() []Resource { return s.OfType(instance, virtualServer) }
 
-// Rules returns the inbound firewall rules.
-func (s *Stack) Rules() []Resource {
-	return slices.DeleteFunc(s.OfType(ingressRule, ibmRule), func(r Resource) bool { return r.Text("direction") == "egress" })
+// Machine returns the machine with that name, which is the component's and the
+// node's, as in salt-minion00.
+func (s *Stack) Machine(name string) Resource { return named(s.Machines(), name) }
+
+// Names returns the resources' names.
+func Names(resources []Resource) []string {
+	names := make([]string, len(resources))
+	for i, r := range resources {
+		names[i] = r.Name
+	}
+	return names
 }
 
 // DependsOn tells whether the engine would finish earlier before it starts later,
 // directly or through other resources.
 func (s *Stack) DependsOn(later, earlier Resource) bool {
+	s.require(later.Type != "" && earlier.Type != "", "DependsOn was given a resource that the program did not register")
 	byKey := map[string]Resource{}
 	for _, r := range s.Resources {
 		byKey[r.key()] = r
