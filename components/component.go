@@ -1,7 +1,8 @@
 // Package components holds Muster's Pulumi components. Each builds machines,
 // installs a system on them, and succeeds only once that system works.
 //
-// Their arguments are in package spec, and mocks for them in componentstest.
+// Their arguments are in package spec, their outputs as plain values in outputs,
+// and mocks for them in componentstest.
 package components
 
 import (
