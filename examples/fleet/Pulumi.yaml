@@ -1,0 +1,3 @@
+name: fleet
+runtime: go
+description: A Salt fleet among other resources
