@@ -56,6 +56,9 @@ func (c *ICPCluster) Outputs() pulumi.Map {
 }
 
 func (c *ICPCluster) build(in scope.Scope, args ICPClusterArgs) error {
+	if err := checkICPPaths(in.Ctx.RootDirectory(), args); err != nil {
+		return err
+	}
 	id, err := pki.NewID(in, "cluster-id")
 	if err != nil {
 		return err

@@ -173,6 +173,9 @@ func plainNumbers(data any) (any, error) {
 // folder takes a path from where Pulumi.yaml is.
 func (r reader) folder(data any) (fs.FS, error) {
 	path, err := asText(data)
+	if err == nil {
+		path, err = check.Rooted(r.root)(path)
+	}
 	if err != nil {
 		return nil, err
 	}
