@@ -38,6 +38,8 @@ func (c *Crew) NewRollout(name string, room int) (*Rollout, error) {
 		select {
 		case slots <- struct{}{}:
 		case <-stopped:
+		case <-ctx.Context().Done(): // an inline program outlives a killed engine
+			return ctx.Context().Err()
 		}
 		// Both may have been ready.
 		select {
