@@ -7,7 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log"
 	"net/http"
 
 	"github.com/muster/muster/components"
@@ -50,7 +49,7 @@ func (a api) handle(serve handler) http.HandlerFunc {
 			err = serve(out, r, args)
 		}
 		if err != nil {
-			log.Printf("%s %s: %v", r.Method, r.URL.EscapedPath(), err)
+			logger.Printf("%s %s: %v", r.Method, r.URL.EscapedPath(), err)
 			out.fail(err)
 		}
 	}

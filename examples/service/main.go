@@ -25,6 +25,9 @@ import (
 	"github.com/muster/muster/components"
 )
 
+// logger is not the default one, whose output Pulumi's SDK discards.
+var logger = log.New(os.Stderr, "", log.LstdFlags)
+
 func main() {
 	var template components.RancherClusterArgs
 	dir := flag.String("dir", "", "the `folder` for the socket, and for Pulumi's workspaces")
@@ -36,7 +39,7 @@ func main() {
 	})
 	flag.Parse()
 	if err := serve(*dir, *region, template); err != nil {
-		log.Fatal(err)
+		logger.Fatal(err)
 	}
 }
 
@@ -62,7 +65,7 @@ func serve(dir, region string, template components.RancherClusterArgs) error {
 	server := &http.Server{Handler: api{clusters, template}.routes(), BaseContext: func(net.Listener) context.Context { return ctx }}
 	failed := make(chan error, 1)
 	go func() { failed <- server.Serve(listener) }()
-	log.Print("listening on ", listener.Addr())
+	logger.Print("listening on ", listener.Addr())
 	select {
 	case err := <-failed:
 		return err

@@ -85,9 +85,9 @@ func startService(t *testing.T) service {
 	t.Helper()
 	s := service{dir: filepath.Join(scratch, "service")}
 	binary, cwd, socket := filepath.Join(s.dir, "service"), t.TempDir(), filepath.Join(s.dir, "socket")
-	// The AWS SDK is generated, keeps no state, and is most of the time that a build takes.
+	// Leaving the AWS SDK unoptimised saves compile time. Leaving it uninstrumented gives false reports in reflect.
 	mustOutput(t, exec.CommandContext(t.Context(), "go", "build", "-C", checkout, "-o", binary, "-race",
-		"-gcflags=github.com/pulumi/pulumi-aws/...=-race=false -N -l -dwarf=false", "./examples/service"))
+		"-gcflags=github.com/pulumi/pulumi-aws/...=-N -l -dwarf=false", "-gcflags="+musterModule+"/...=-N -l -dwarf=false", "./examples/service"))
 
 	log, err := os.Create(filepath.Join(s.dir, "log"))
 	require.NoError(t, err)
