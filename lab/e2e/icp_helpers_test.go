@@ -99,9 +99,9 @@ func (c icpCluster) assertKeepsSecrets(t *testing.T, s *stack, upOutput string, 
 }
 
 // previewFails requires a preview to fail, and to say the cause.
-func (s *stack) previewFails(t *testing.T, cause string, flags ...string) string {
+func (s *stack) previewFails(t *testing.T, cause string) string {
 	t.Helper()
-	output, err := s.pulumi(append([]string{"preview"}, flags...)...)
+	output, err := s.pulumi("preview")
 	require.Error(t, err, output)
 	assert.Contains(t, diagnostics(output), cause)
 	return output
