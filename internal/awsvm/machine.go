@@ -90,7 +90,7 @@ func (p *Pool) Launch(crew *step.Crew, name string, number int) (step.Machine, e
 	if p.Settings.Spot {
 		args.InstanceMarketOptions = ec2.InstanceInstanceMarketOptionsArgs{MarketType: pulumi.String("spot")}
 	}
-	instance, err := ec2.NewInstance(network.in.Ctx, network.in.Name(name), args,
+	opts := pulumi.Composite(
 		network.in.Parent(),
 		pulumi.DependsOn(slices.Concat(network.routes, p.After, []pulumi.Resource{p.Firewall.egress})),
 		pulumi.DependsOnInputs(p.Turn),
@@ -99,6 +99,7 @@ func (p *Pool) Launch(crew *step.Crew, name string, number int) (step.Machine, e
 		pulumi.AdditionalSecretOutputs([]string{"userDataBase64"}),
 		pulumi.ReplacementTrigger(Market(p.Settings)),
 	)
+	instance, err := scope.Untraced(func() (*ec2.Instance, error) { return ec2.NewInstance(network.in.Ctx, network.in.Name(name), args, opts) })
 	if err != nil {
 		return step.Machine{}, fmt.Errorf("%s: %w", name, err)
 	}

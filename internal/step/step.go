@@ -122,12 +122,13 @@ func (h *Host) run(resource string, s Step, via connection, opts ...pulumi.Resou
 		opts = append(opts, pulumi.DependsOnInputs(s.Turn))
 	}
 	in, limit := h.crew.in, via.longestDial.String()
-	command, err := remote.NewCommand(in.Ctx, in.Name(resource), args, append(opts,
+	opts = append(opts,
 		in.Parent(), pulumi.DependsOn(h.After), pulumi.DependsOn(s.After), s.Rollout.Join(), h.crew.showWarnings,
 		// The provider looks at its timeout only between dials. Through a bastion
 		// nothing else bounds them.
 		pulumi.Timeouts(&pulumi.CustomTimeouts{Create: limit, Update: limit, Delete: limit}),
-	)...)
+	)
+	command, err := scope.Untraced(func() (*remote.Command, error) { return remote.NewCommand(in.Ctx, in.Name(resource), args, opts...) })
 	if err != nil {
 		return nil, fmt.Errorf("%s: step %s: %w", h.Name, s.Name, err)
 	}
