@@ -47,8 +47,13 @@ func (r *runner) setEnvironment() error {
 			errs = append(errs, os.Unsetenv(name))
 		}
 	}
+	path := r.tools.Engine + ":" + r.tools.Kubernetes + tools.KubernetesPrefix + "/bin:" + os.Getenv("PATH")
+	if r.tools.OpenTofu != "" {
+		path = r.tools.OpenTofu + "/bin:" + path
+	}
+	providers := filepath.Join(r.tools.Conda, "plugins")
 	for name, value := range map[string]string{
-		"PATH":    r.tools.Engine + ":" + r.tools.Kubernetes + tools.KubernetesPrefix + "/bin:" + os.Getenv("PATH"),
+		"PATH":    path,
 		"GOPROXY": "off",
 
 		"AWS_ENDPOINT_URL":            "http://" + aws.Address,
@@ -78,7 +83,11 @@ func (r *runner) setEnvironment() error {
 
 		// For cmd/bridged.
 		"LAB_BRIDGE":    filepath.Join(r.tools.Bridge, "dynamic"),
-		"LAB_PROVIDERS": filepath.Join(r.tools.Conda, "plugins"),
+		"LAB_PROVIDERS": providers,
+
+		// OpenTofu gets the very providers that are behind the bridge.
+		"TF_CLI_ARGS_init":   "-plugin-dir=" + providers + " -plugin-dir=" + r.lab.Path(terraformPlugins),
+		"TF_CLI_CONFIG_FILE": os.DevNull,
 	} {
 		errs = append(errs, os.Setenv(name, value))
 	}

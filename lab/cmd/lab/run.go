@@ -7,10 +7,13 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"syscall"
 
+	"github.com/muster/muster/lab/internal/hosts"
 	"github.com/muster/muster/lab/internal/instance"
+	"github.com/muster/muster/lab/internal/profile"
 	"github.com/muster/muster/lab/internal/saltrepo"
 	"github.com/muster/muster/lab/internal/sh"
 	"github.com/muster/muster/lab/internal/tools"
@@ -44,6 +47,11 @@ func run(ctx context.Context, lab instance.Lab, checkout string, command []strin
 	if r.tools, err = tools.Install(ctx, user, checkout, packages); err != nil {
 		return err
 	}
+	if slices.Contains(command, "tofu") {
+		if r.tools.OpenTofu, err = tools.OpenTofu(ctx, user); err != nil {
+			return err
+		}
+	}
 	r.downloadModules(ctx)
 	if err := r.enter(ctx); err != nil {
 		return err
@@ -66,6 +74,9 @@ func (r *runner) enter(ctx context.Context) error {
 	if err := r.lab.Up(ctx, r.tools); err != nil {
 		return err
 	}
+	if err := r.setProfile(); err != nil {
+		return err
+	}
 	if err := r.fillMirror(ctx); err != nil {
 		return err
 	}
@@ -82,6 +93,14 @@ func (r *runner) enter(ctx context.Context) error {
 		return err
 	}
 	return r.selectStack(ctx)
+}
+
+// setProfile also has the command's processor time count as the lab's, in a lab that is set up for measuring.
+func (r *runner) setProfile() error {
+	if err := profile.Latch(r.lab.Path()); err != nil || !profile.Latency.On() && !profile.HostsOff.On() {
+		return err
+	}
+	return hosts.LabCgroup(r.lab.Name).Child("commands").Join()
 }
 
 // downloadModules fetches what the current folder's Go program needs, while there is still a network.

@@ -18,6 +18,7 @@ import (
 	"regexp"
 
 	"github.com/muster/muster/lab/internal/hosts"
+	"github.com/muster/muster/lab/internal/profile"
 )
 
 const (
@@ -42,6 +43,9 @@ type Cloud struct{}
 func (Cloud) Machines(ctx context.Context) ([]hosts.Machine, error) {
 	var machines []hosts.Machine
 	err := call(ctx, http.MethodGet, "/lab/machines", &machines)
+	for i := range machines {
+		machines[i].BootTime = profile.EC2Boot
+	}
 	return machines, err
 }
 

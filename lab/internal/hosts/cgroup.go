@@ -19,7 +19,7 @@ const cgroupMount = "/sys/fs/cgroup"
 // and it lets the lab freeze or end all of a host's processes at once.
 type Cgroup string
 
-// LabCgroup returns the group that holds those of a lab's hosts.
+// LabCgroup returns the group that holds those of a lab's hosts and of its server.
 func LabCgroup(lab string) Cgroup {
 	return Cgroup(unifiedHierarchy()).Child("muster-lab-" + lab)
 }
@@ -50,6 +50,27 @@ func (c Cgroup) Init() (int, error) {
 		}
 	}
 	return 0, fs.ErrNotExist
+}
+
+// Open makes the group if need be, and returns it for a process to be started in.
+func (c Cgroup) Open() (*os.File, error) {
+	if err := os.MkdirAll(string(c), 0o755); err != nil {
+		return nil, err
+	}
+	return os.Open(string(c))
+}
+
+// Join moves this process into the group.
+func (c Cgroup) Join() error {
+	return errors.Join(os.MkdirAll(string(c), 0o755), c.set("cgroup.procs", "0"))
+}
+
+// CPU returns the processor time that all in the group have used, ended processes included.
+func (c Cgroup) CPU() (time.Duration, error) {
+	stat, readErr := os.ReadFile(string(c) + "/cpu.stat")
+	var used time.Duration
+	_, err := fmt.Sscanf(string(stat), "usage_usec %d", &used)
+	return used * time.Microsecond, errors.Join(readErr, err)
 }
 
 func (c Cgroup) set(file, value string) error {

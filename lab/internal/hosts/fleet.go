@@ -13,6 +13,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/muster/muster/lab/internal/profile"
 	"github.com/muster/muster/lab/internal/sh"
 )
 
@@ -38,7 +39,7 @@ type Fleet struct {
 }
 
 // NewFleet takes over the caller's network and mount namespaces, which must be the lab's own.
-// It keeps the hosts' disks in dir.
+// dir holds the lab's state.
 func NewFleet(ctx context.Context, lab, dir, image string, clouds ...Cloud) (*Fleet, error) {
 	// systemd-nspawn is to see neither the machine's systemd nor its version 1 control groups.
 	err := errors.Join(
@@ -54,6 +55,9 @@ func NewFleet(ctx context.Context, lab, dir, image string, clouds ...Cloud) (*Fl
 
 // Reconcile returns once every machine's host is booting behind its firewall, and every other host is gone.
 func (f *Fleet) Reconcile(ctx context.Context) error {
+	if profile.HostsOff.OnIn(f.dir) {
+		return nil
+	}
 	ctx = context.WithoutCancel(ctx) // a caller that hangs up must not leave half a host
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -78,8 +82,8 @@ func (f *Fleet) Reconcile(ctx context.Context) error {
 	}
 	for id, m := range wanted {
 		if f.hosts[id] == nil {
-			h := &host{Machine: m, dir: filepath.Join(f.dir, id), cgroup: f.cgroup.Child(id)}
-			if err := h.create(ctx, f.image); err != nil {
+			h := &host{Machine: m, dir: filepath.Join(f.dir, "hosts", id), cgroup: f.cgroup.Child(id)}
+			if err := h.create(ctx, f.image, profile.Latency.OnIn(f.dir)); err != nil {
 				errs = append(errs, fmt.Errorf("%s: %w", id, err))
 				continue
 			}

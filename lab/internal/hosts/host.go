@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"log"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -33,19 +34,23 @@ type host struct {
 
 func (h *host) root() string { return filepath.Join(h.dir, "root") }
 
-func (h *host) create(ctx context.Context, image string) error {
+func (h *host) create(ctx context.Context, image string, slow bool) error {
 	files := map[string]string{
 		"etc/resolv.conf":                      "nameserver " + Gateway + "\n",
 		"var/lib/cloud/seed/nocloud/meta-data": fmt.Sprintf("instance-id: %s\nlocal-hostname: %s\n", h.ID, h.Name),
 		"var/lib/cloud/seed/nocloud/user-data": string(h.UserData),
 	}
-	for _, dir := range []string{"root", "work", "disk/etc", "disk/var/lib/cloud/seed/nocloud"} {
+	if slow {
+		maps.Copy(files, delays(h.BootTime))
+	}
+	for _, dir := range []string{"root", "work"} {
 		if err := os.MkdirAll(filepath.Join(h.dir, dir), 0o755); err != nil {
 			return err
 		}
 	}
 	for name, content := range files {
-		if err := os.WriteFile(filepath.Join(h.dir, "disk", name), []byte(content), 0o644); err != nil {
+		path := filepath.Join(h.dir, "disk", name)
+		if err := errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), os.WriteFile(path, []byte(content), 0o644)); err != nil {
 			return err
 		}
 	}
@@ -85,11 +90,8 @@ func (h *host) setPower(ctx context.Context, on bool) {
 
 // boot runs the host until it halts.
 func (h *host) boot(ctx context.Context, id string) (err error) {
-	if err := os.MkdirAll(string(h.cgroup), 0o755); err != nil {
-		return err
-	}
 	defer func() { err = errors.Join(err, h.cgroup.Remove()) }()
-	cgroup, err := os.Open(string(h.cgroup))
+	cgroup, err := h.cgroup.Open()
 	if err != nil {
 		return err
 	}

@@ -2,7 +2,10 @@
 // It knows no cloud: each one describes its machines in this package's terms.
 package hosts
 
-import "net/netip"
+import (
+	"net/netip"
+	"time"
+)
 
 // The lab's address plan. The public addresses are all from ranges reserved for documentation and tests.
 const (
@@ -25,10 +28,11 @@ type Machine struct {
 	UserData []byte
 
 	// These are read when the host is made. Later only the disk can grow.
-	RunsContainers bool     // gives it the privileges that Docker needs
-	SecondDiskGB   int      // the size of /dev/xvdc, if it has one
-	Binds          []string // folders that it shares with the lab, as "outside:inside"
-	Provision      []string // a command to run in its disk before the first boot
+	RunsContainers bool          // gives it the privileges that Docker needs
+	SecondDiskGB   int           // the size of /dev/xvdc, if it has one
+	Binds          []string      // folders that it shares with the lab, as "outside:inside"
+	Provision      []string      // a command to run in its disk before the first boot
+	BootTime       time.Duration // in a lab with latency
 
 	// Machines of one Network reach each other's private addresses. Networks may overlap, but PrivateIP must be
 	// unique in the lab, or the operator could not tell the machines apart.

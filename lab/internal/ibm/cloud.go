@@ -11,6 +11,7 @@ import (
 	"strconv"
 
 	"github.com/muster/muster/lab/internal/hosts"
+	"github.com/muster/muster/lab/internal/profile"
 )
 
 //go:embed provision.sh
@@ -47,7 +48,7 @@ func (a *Account) machine(id int, g *Guest) hosts.Machine {
 	m := hosts.Machine{
 		ID: strconv.Itoa(id), Name: g.Hostname + "." + g.Domain, Running: true, UserData: []byte(g.UserMetadata),
 		Network: network, PrivateIP: netip.MustParseAddr(g.PrivateIP), OutboundIP: natGateway,
-		RunsContainers: true, Provision: []string{"sh", "-c", provisionScript, "provision.sh"},
+		RunsContainers: true, Provision: []string{"sh", "-c", provisionScript, "provision.sh"}, BootTime: profile.IBMMachine,
 	}
 	for _, key := range g.Keys {
 		m.Provision = append(m.Provision, Keys[key].Public)

@@ -96,13 +96,18 @@ func (l Lab) Up(ctx context.Context, t tools.Tools) error {
 		return err
 	}
 	defer log.Close()
+	cgroup, err := hosts.LabCgroup(l.Name).Child("server").Open()
+	if err != nil {
+		return err
+	}
+	defer cgroup.Close()
 
 	sh.Say("starting %s", l.Name)
 	server := exec.CommandContext(context.WithoutCancel(ctx), "unshare", "--net", "--pid", "--fork", "--kill-child",
 		"--mount-proc", "tini", "--", self, "serve", t.Image, t.Conda, t.Kubernetes)
 	server.Dir, server.Stdout, server.Stderr = "/", log, log
 	server.Env = []string{"PATH=/usr/sbin:/usr/bin:/sbin:/bin", "LAB_NAME=" + l.Name}
-	server.SysProcAttr = &syscall.SysProcAttr{Setsid: true}
+	server.SysProcAttr = &syscall.SysProcAttr{Setsid: true, UseCgroupFD: true, CgroupFD: int(cgroup.Fd())}
 	if err := server.Start(); err != nil {
 		return err
 	}

@@ -29,7 +29,7 @@ func (l Lab) Serve(ctx context.Context, image, conda, kubernetes string) error {
 	s := services{ctx, fail}
 
 	ibmCloud := ibm.Store(l.Path("ibm"))
-	fleet, err := hosts.NewFleet(ctx, l.Name, l.Path("hosts"), image+"/rootfs:"+kubernetes, aws.Cloud{}, ibmCloud)
+	fleet, err := hosts.NewFleet(ctx, l.Name, l.Path(), image+"/rootfs:"+kubernetes, aws.Cloud{}, ibmCloud)
 	if err != nil {
 		return err
 	}
@@ -41,7 +41,7 @@ func (l Lab) Serve(ctx context.Context, image, conda, kubernetes string) error {
 	if err != nil {
 		return err
 	}
-	mirror := http.FileServer(http.Dir(l.Path("www")))
+	mirror := internet.Mirror(l.Path())
 
 	s.run(moto)
 	s.run(internet.NameServer(ctx))

@@ -33,6 +33,7 @@ type Tools struct {
 	Mirror string // the Debian mirror
 
 	Kubernetes string // a layer of the hosts' disk, with etcd, kube-apiserver and kubectl
+	OpenTofu   string // an environment with tofu, which Install leaves out
 }
 
 // Install installs whatever is missing. The mirror also gets the dependencies of the .debs in userPackages.
@@ -48,7 +49,7 @@ func Install(ctx context.Context, user sh.User, checkout, userPackages string) (
 	if t.Bridge, err = goTool(ctx, user, filepath.Join(checkout, "lab/tools/bridge"), stamp); err != nil {
 		return t, err
 	}
-	if t.Conda, err = condaEnvironment(ctx, user); err != nil {
+	if t.Conda, err = condaEnvironment(ctx, user, "conda", condaPackages); err != nil {
 		return t, err
 	}
 	if t.Kubernetes, err = kubernetesLayer(ctx, user); err != nil {
@@ -75,13 +76,18 @@ func goTool(ctx context.Context, user sh.User, module, ldflags string) (string, 
 	})
 }
 
-func condaEnvironment(ctx context.Context, user sh.User) (string, error) {
-	dir, err := cached("conda", condaPackages, func(dir string) error {
+// OpenTofu installs the benchmark's baseline.
+func OpenTofu(ctx context.Context, user sh.User) (string, error) {
+	return condaEnvironment(ctx, user, "opentofu", []string{"opentofu=1.11.5"})
+}
+
+func condaEnvironment(ctx context.Context, user sh.User, name string, packages []string) (string, error) {
+	dir, err := cached(name, packages, func(dir string) error {
 		if err := user.Mkdir(dir); err != nil {
 			return err
 		}
 		args := []string{"create", "--yes", "--prefix", dir + "/env", "--override-channels", "--channel", "conda-forge"}
-		return sh.Run(user.Command(ctx, "micromamba", append(args, condaPackages...)...))
+		return sh.Run(user.Command(ctx, "micromamba", append(args, packages...)...))
 	})
 	return dir + "/env", err
 }

@@ -12,6 +12,8 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource"
 	"github.com/pulumi/pulumi/sdk/v3/go/common/resource/plugin"
 	"google.golang.org/protobuf/types/known/structpb"
+
+	"github.com/muster/muster/lab/internal/profile"
 )
 
 const copyType = "command:remote:CopyToRemote"
@@ -47,7 +49,7 @@ func (p *provider) copy(op operation, inputs, oldState *structpb.Struct, preview
 	if err := errors.Join(stateErr, oldsErr, err, previousErr); err != nil {
 		return nil, err
 	}
-	if !preview && (u.Source.Hash != previous.Source.Hash || u.RemotePath != previous.RemotePath) {
+	if !preview && !profile.HostsOff.On() && (u.Source.Hash != previous.Source.Hash || u.RemotePath != previous.RemotePath) {
 		ctx, cancel := p.deadline(op)
 		defer cancel()
 		if err := u.run(ctx, p.statusLine(op.GetUrn())); err != nil {

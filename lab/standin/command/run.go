@@ -7,10 +7,15 @@ import (
 	"io"
 	"strings"
 	"sync"
+
+	"github.com/muster/muster/lab/internal/profile"
 )
 
 // run runs a script on the host and keeps its output in c. Flaw: once started, it is never interrupted.
 func (c *command) run(ctx context.Context, script string, status func(string)) error {
+	if profile.HostsOff.On() {
+		return c.pretend()
+	}
 	client, err := c.Connection.dial(ctx, status)
 	if err != nil {
 		return err

@@ -14,6 +14,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/validation"
 
 	"github.com/muster/muster/lab/internal/ibm"
+	"github.com/muster/muster/lab/internal/profile"
 )
 
 var protocols = ofType(schema.TypeSet, &schema.Resource{Schema: attributes{
@@ -33,9 +34,10 @@ var balancers = kind[ibm.Balancer]{
 		"protocols":   protocols(optional, atMost(10)),
 		"vip":         text(computed),
 	},
-	leftOut:  "ssl_ciphers use_system_public_ip_pool",
-	idFormat: ibm.BalancerID,
-	table:    func(a *ibm.Account) map[int]*ibm.Balancer { return a.Balancers },
+	leftOut:    "ssl_ciphers use_system_public_ip_pool",
+	orderTakes: profile.IBMBalancer,
+	idFormat:   ibm.BalancerID,
+	table:      func(a *ibm.Account) map[int]*ibm.Balancer { return a.Balancers },
 	check: func(a *ibm.Account, id int, b *ibm.Balancer, _ *schema.ResourceData) error {
 		for _, vlan := range ibm.VLANs {
 			if b.DNSName == "" && len(b.Subnets) == 1 && b.Subnets[0] == vlan.SubnetID && strings.HasPrefix(vlan.Router, "bcr") {

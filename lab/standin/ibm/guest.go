@@ -11,6 +11,7 @@ import (
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/validation"
 
 	"github.com/muster/muster/lab/internal/ibm"
+	"github.com/muster/muster/lab/internal/profile"
 )
 
 var guests = kind[ibm.Guest]{
@@ -45,9 +46,10 @@ var guests = kind[ibm.Guest]{
 		evault flavor_key_name ipv6_enabled ipv6_static_enabled placement_group_id placement_group_name
 		post_install_script_uri public_bandwidth_limited public_bandwidth_unlimited public_subnet quote_id
 		reserved_capacity_id reserved_capacity_name reserved_instance_primary_disk secondary_ip_count transient`,
-	idFormat:  "%d",
-	table:     func(a *ibm.Account) map[int]*ibm.Guest { return a.Guests },
-	neverSent: []string{"ssh_key_ids"}, // trap: the change shows again in every later preview
+	orderTakes: profile.IBMMachine,
+	idFormat:   "%d",
+	table:      func(a *ibm.Account) map[int]*ibm.Guest { return a.Guests },
+	neverSent:  []string{"ssh_key_ids"}, // trap: the change shows again in every later preview
 	check: func(a *ibm.Account, _ int, g *ibm.Guest, d *schema.ResourceData) error {
 		g.Tags = asStored(g.Tags)
 		if strings.HasPrefix(g.OS, "UBUNTU_LATEST") {

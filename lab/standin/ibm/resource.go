@@ -8,11 +8,13 @@ import (
 	"maps"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/hashicorp/terraform-plugin-sdk/v2/diag"
 	"github.com/hashicorp/terraform-plugin-sdk/v2/helper/schema"
 
 	"github.com/muster/muster/lab/internal/ibm"
+	"github.com/muster/muster/lab/internal/profile"
 )
 
 // cloud is the account, and the way to make the lab follow it.
@@ -24,12 +26,13 @@ type cloud struct {
 // kind describes a resource that the account keeps as a T, whose JSON names are the attributes'.
 // Attributes that T lacks live only in the state.
 type kind[T any] struct {
-	schema    attributes
-	leftOut   string // the original's other inputs, which the bridge would drop without a word if they were unknown
-	idFormat  string
-	table     func(*ibm.Account) map[int]*T
-	neverSent []string // by an update
-	mayBeGone bool     // at deletion; the other kinds fail until a refresh
+	schema     attributes
+	leftOut    string // the original's other inputs, which the bridge would drop without a word if they were unknown
+	idFormat   string
+	table      func(*ibm.Account) map[int]*T
+	neverSent  []string      // by an update
+	orderTakes time.Duration // in a lab with latency
+	mayBeGone  bool          // at deletion; the other kinds fail until a refresh
 
 	// check completes a new or changed object, or refuses it. The object is in its table already.
 	check func(a *ibm.Account, id int, object *T, d *schema.ResourceData) error
@@ -41,12 +44,17 @@ type kind[T any] struct {
 
 func (k kind[T]) resource(c cloud) *schema.Resource {
 	type step = func(*ibm.Account, *schema.ResourceData) error
-	change := func(do step) func(context.Context, *schema.ResourceData, any) diag.Diagnostics {
+	change := func(do step, takes time.Duration) func(context.Context, *schema.ResourceData, any) diag.Diagnostics {
 		return func(ctx context.Context, d *schema.ResourceData, _ any) diag.Diagnostics {
+			delivery := time.Now().Add(takes)
 			if err := c.Change(func(a *ibm.Account) error { return do(a, d) }); err != nil {
 				return diag.FromErr(err)
 			}
-			return diag.FromErr(c.settle(ctx))
+			err := c.settle(ctx)
+			if err == nil && profile.Latency.On() {
+				time.Sleep(time.Until(delivery))
+			}
+			return diag.FromErr(err)
 		}
 	}
 	all := maps.Clone(k.schema)
@@ -54,7 +62,7 @@ func (k kind[T]) resource(c cloud) *schema.Resource {
 		all[name] = text(optional, valid(refuse))
 	}
 	return &schema.Resource{
-		Schema: all, CreateContext: change(k.create), UpdateContext: change(k.update), DeleteContext: change(k.delete),
+		Schema: all, CreateContext: change(k.create, k.orderTakes), UpdateContext: change(k.update, 0), DeleteContext: change(k.delete, 0),
 		ReadContext: func(_ context.Context, d *schema.ResourceData, _ any) diag.Diagnostics {
 			return diag.FromErr(c.View(func(a *ibm.Account) error { return k.read(a, d) }))
 		},

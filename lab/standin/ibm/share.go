@@ -9,6 +9,7 @@ import (
 
 	"github.com/muster/muster/lab/internal/ibm"
 	"github.com/muster/muster/lab/internal/internet"
+	"github.com/muster/muster/lab/internal/profile"
 )
 
 var shares = kind[ibm.Share]{
@@ -23,9 +24,10 @@ var shares = kind[ibm.Share]{
 		"tags":              textSet(optional),
 		"mountpoint":        text(computed),
 	},
-	leftOut:  "allowed_hardware_ids allowed_ip_addresses allowed_subnets allowed_virtual_guest_ids",
-	idFormat: "%d",
-	table:    func(a *ibm.Account) map[int]*ibm.Share { return a.Shares },
+	leftOut:    "allowed_hardware_ids allowed_ip_addresses allowed_subnets allowed_virtual_guest_ids",
+	orderTakes: profile.IBMShare,
+	idFormat:   "%d",
+	table:      func(a *ibm.Account) map[int]*ibm.Share { return a.Shares },
 	check: func(_ *ibm.Account, id int, s *ibm.Share, d *schema.ResourceData) error {
 		s.Mountpoint = fmt.Sprintf("%s:/IBM02SEV%d_1/data01", internet.StorageName, id)
 		oldCapacity, _ := d.GetChange("capacity")

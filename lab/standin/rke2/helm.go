@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/muster/muster/lab/internal/profile"
 )
 
 const helmAPI = "/apis/helm.cattle.io/v1"
@@ -62,7 +64,7 @@ func (h helm) sync(chart helmChart) error {
 			h.api.patch(chartPath, object{"metadata": object{"finalizers": []string{"wrangler.cattle.io/on-helm-chart-remove"}}}),
 			removeJob(),
 			h.api.call(http.MethodPost, jobs, object{
-				"metadata": object{"name": jobName, "annotations": object{"revision": revision}},
+				"metadata": object{"name": jobName, "annotations": object{"revision": revision, "started": time.Now()}},
 				"spec":     object{"template": object{"spec": podSpec("helm", "rancher/klipper-helm")}},
 			}, nil))
 	}
@@ -73,6 +75,10 @@ func (h helm) sync(chart helmChart) error {
 	pod := stuckPod{meta.Namespace, jobName, object{"job-name": jobName, "batch.kubernetes.io/controller-uid": job.Metadata.UID}}
 	if !chart.Spec.Bootstrap && !h.canSchedule(release{}) {
 		return pod.show(h.api, "Pending", errUnschedulable)
+	}
+	started, _ := time.Parse(time.RFC3339, job.Metadata.Annotations["started"])
+	if r.Name == "rancher" && profile.Latency.On() && time.Since(started) < profile.Chart {
+		return nil
 	}
 	if renderErr == nil {
 		renderErr = apply(r.manifest())
