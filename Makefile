@@ -5,7 +5,7 @@ LINTERS := golangci-lint=2.12.2 shellcheck=0.11.0
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/muster-lint/$(subst =,-,$(firstword $(LINTERS))-$(lastword $(LINTERS)))
 SCRIPTS = $(shell find . -name '*.sh') lab/run lab/ctl .ci/run
 
-.PHONY: test lint unit e2e
+.PHONY: test lint unit e2e bench
 .NOTPARALLEL:
 
 test: lint unit e2e
@@ -27,6 +27,10 @@ e2e:
 	LAB_NAME=install lab/ctl down
 	go test -C lab/standin/ibm ./...
 	go test -C lab -count=1 -timeout 70m $(TESTFLAGS) -parallel 4 ./...
+
+# Not part of `make test`. docs/performance.md has its settings.
+bench:
+	BENCH_JSON='$(abspath $(BENCH_JSON))' BENCH_DIR='$(abspath $(BENCH_DIR))' go run -C lab ./bench
 
 $(TOOLS)/installed:
 	micromamba create --yes --quiet --prefix $(TOOLS) --override-channels --channel conda-forge $(LINTERS)
