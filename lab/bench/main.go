@@ -67,7 +67,7 @@ func runBench(ctx context.Context) error {
 		return err
 	}
 	sh.Say("logs and samples go to %s", b.dir)
-	if err := sh.Run(exec.CommandContext(ctx, "go", "build", "-C", b.checkout, "-o", b.program)); err != nil {
+	if err := errors.Join(b.save(), sh.Run(exec.CommandContext(ctx, "go", "build", "-C", b.checkout, "-o", b.program))); err != nil {
 		return err
 	}
 
