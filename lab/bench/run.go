@@ -102,7 +102,9 @@ func (r *run) timed(name string, args ...string) (elapsed func() sample) {
 	output, err := cmd.StdoutPipe()
 	cmd.Stderr = cmd.Stdout
 	file, fileErr := os.Create(filepath.Join(r.dir, name+".log"))
-	defer file.Close()
+	if fileErr == nil {
+		defer file.Close()
+	}
 	if !r.check(err, fileErr) || !r.check(cmd.Start()) {
 		return elapsed
 	}

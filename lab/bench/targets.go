@@ -28,9 +28,7 @@ func within(times float64) goal {
 	return goal{fmt.Sprintf("at most %gx the baseline", times), func(r row) (float64, bool) { return r.Ours / *r.Baseline, r.Ours <= times**r.Baseline }}
 }
 
-func nearLimit(times float64) goal {
-	return goal{fmt.Sprintf("at most %gx the limit", times), func(r row) (float64, bool) { return r.Ours / *r.Limit, r.Ours <= times**r.Limit }}
-}
+var nearLimit = goal{"at most 1.15x the limit", func(r row) (float64, bool) { return r.Ours / *r.Limit, r.Ours <= 1.15**r.Limit }}
 
 func atMost(most float64) goal {
 	return goal{fmt.Sprintf("at most %g", most), func(r row) (float64, bool) { return 0, r.Ours <= most }}
@@ -45,10 +43,10 @@ func targets() []target {
 		{"ICP, 11 machines, parallel 64", "icp/muster", "icp/tofu", icpLimit, "s", faster(1.5)},
 		{"Salt, 40 minions, parallel 10, against waiting", "salt-40/muster", "salt-40/waiting", ec2Limit(40, narrow), "s", faster(2)},
 		{"Salt, 40 minions, parallel 10, against fire-and-forget", "salt-40/muster", "salt-40/forget", ec2Limit(40, narrow), "s", within(1.15)},
-		{"Default size: Rancher (run as 1 + 3)", "rancher-3/muster", "", rancherLimit(0, wide), "s", nearLimit(1.15)},
-		{"Default size: Salt, 1 minion and its master", "salt-1/muster", "", ec2Limit(2, wide), "s", nearLimit(1.15)},
-		{"Default size: ICP", "icp/muster", "", icpLimit, "s", nearLimit(1.15)},
-		{"Adding one Rancher agent to 24", "rancher-24/muster add", "", ec2Limit(1, narrow), "s", nearLimit(1.15)},
+		{"Default size: Rancher (run as 1 + 3)", "rancher-3/muster", "", rancherLimit(0, wide), "s", nearLimit},
+		{"Default size: Salt, 1 minion and its master", "salt-1/muster", "", ec2Limit(2, wide), "s", nearLimit},
+		{"Default size: ICP", "icp/muster", "", icpLimit, "s", nearLimit},
+		{"Adding one Rancher agent to 24", "rancher-24/muster add", "", ec2Limit(1, narrow), "s", nearLimit},
 		{"Preview, 100 nodes", "preview-100/muster refresh=false", "preview-100/tofu refresh=false", 0, "s", within(1)},
 		{"Preview with refresh, 100 nodes", "preview-100/muster refresh=true", "preview-100/tofu refresh=true", 0, "s", within(1)},
 	}
