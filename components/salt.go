@@ -55,7 +55,7 @@ func (f *SaltMinionFleet) build(in scope.Scope, args SaltMinionFleetArgs) error 
 	if args.Master.Create {
 		instanceTypes = append(instanceTypes, args.Master.InstanceType)
 	}
-	network, err := awsvm.NewNetwork(in, args.AWS, instanceTypes)
+	network, err := awsvm.NewNetwork(in, args.AWS, awsvm.Needs{InstanceTypes: instanceTypes})
 	if err != nil {
 		return err
 	}
@@ -116,7 +116,11 @@ func newMasters(in scope.Scope, installer salt.Installer, network *awsvm.Network
 
 func newMinions(installer salt.Installer, firewall *awsvm.Firewall, masters salt.Masters) (salt.Minions, error) {
 	args := installer.Args
-	pool := awsvm.Pool{Role: "minion", Settings: args.Machine, Firewall: firewall, After: masters.Gate}
+	rollout, err := installer.Crew.NewRollout("machines", installer.Crew.MaxUnavailable(len(args.MinionNames())))
+	if err != nil {
+		return nil, err
+	}
+	pool := awsvm.Pool{Role: "minion", Settings: args.Machine, Firewall: firewall, After: masters.Gate, Rollout: rollout}
 	var machines []step.Machine
 	for number, name := range args.Minions() {
 		machine, err := pool.Launch(installer.Crew, name, number)

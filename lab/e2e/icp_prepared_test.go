@@ -74,13 +74,8 @@ func TestICPWithThreeMastersOnThePrivateNetwork(t *testing.T) {
 	})
 
 	t.Run("SSH reaches a node through boot, and not directly", func(t *testing.T) {
-		s.writeFile("ssh_config", cluster.SSHConfig)
-		s.writeFile("icp.known_hosts", cluster.KnownHosts)
-		s.writeFile("icp.key", cluster.SSHPrivateKey)
 		ssh := func(options string) (string, error) {
-			cmd := labCommand("run", "bash", "-c", "chmod 600 icp.key && ssh -F ssh_config "+options+" "+cluster.node("worker01").Name+" whoami")
-			cmd.Dir = s.dir
-			return combinedOutput(cmd)
+			return combinedOutput(s.login(cluster.node("worker01").Name, options+" whoami"))
 		}
 		user, err := ssh("")
 		require.NoError(t, err)
@@ -118,7 +113,7 @@ func TestICPWithThreeMastersOnThePrivateNetwork(t *testing.T) {
 		before := onHost(t, master, served)
 		require.Equal(t, 1, s.ageCertificates(t))
 		s.setConfig(config(admins, workers, "master: {cores: 16}"))
-		assert.Regexp(t, `(?s)master01 updated.*master02 updating.*master02 updated.*master03 updating`, s.mustUp())
+		assert.Equal(t, 1, mostStoppedDuring(t, cluster.machineIDs(), func() { s.mustUp() }))
 		assert.NotEqual(t, before, onHost(t, master, served))
 		assert.Equal(t, cluster.RegistryCertificate, s.icpCluster().RegistryCertificate)
 	})

@@ -111,15 +111,23 @@ func TestSaltFleetThroughItsChanges(t *testing.T) {
 		allAnswer(t)
 	})
 
-	t.Run("a new instance type and disk replace nothing, and the minions prove that they are back", func(t *testing.T) {
+	t.Run("a new instance type and disk replace nothing, and stop one minion at a time", func(t *testing.T) {
 		set("salt.instanceType", "m6i.xlarge")
 		set("salt.rootDisk.size", "200")
-		assert.Contains(t, s.mustUp(), "applying the highstate to minion02\n")
+		assert.Equal(t, 1, mostStoppedDuring(t, []string{fleet.id("minion00"), fleet.id("minion01"), fleet.id("minion02")}, func() {
+			assert.Contains(t, s.mustUp(), "applying the highstate to minion02\n")
+		}))
 		resized := s.saltFleet()
 		for _, node := range fleet.Nodes {
 			assert.Equal(t, node.ID, resized.id(node.Name))
 		}
 		allAnswer(t)
+	})
+
+	t.Run("a smaller disk is refused at preview", func(t *testing.T) {
+		set("salt.rootDisk.size", "150")
+		defer set("salt.rootDisk.size", "200")
+		s.previewFails(t, "the minion has rootDisk.size 200, which cannot shrink to 150")
 	})
 
 	t.Run("after every host has rebooted all comes back, and up changes nothing", func(t *testing.T) {
