@@ -77,15 +77,12 @@ func (c *ICPCluster) build(in scope.Scope, args ICPClusterArgs) error {
 	if err != nil {
 		return err
 	}
-	pools, err := orderICPMachines(site, crew, &args, layout)
+	topology, err := newICPTopology(in, site, crew, &args, layout)
 	if err != nil {
 		return err
 	}
-	cluster, err := prepareICPNodes(in, crew, args, layout, pools)
-	if err != nil {
-		return err
-	}
-	fronts, err := newICPBalancers(site, args.Balancers, pools)
+	cluster := topology.cluster
+	fronts, err := topology.newBalancers()
 	if err != nil {
 		return err
 	}

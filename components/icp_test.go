@@ -114,7 +114,7 @@ func TestBalancersArePrivateUnlessAskedAndTakeOneMemberAtATime(t *testing.T) {
 	assert.Equal(t, "PUBLIC", proxy.Input("type"))
 	assert.Len(t, master.Input("protocols"), 5)
 	assert.Equal(t, map[string]any{"frontendProtocol": "TCP", "frontendPort": 80.0, "backendProtocol": "TCP", "backendPort": 80.0}, proxy.Input("protocols[0]"))
-	assert.Equal(t, ibmIDs("icp-proxy01 subnet"), proxy.Input("subnets"))
+	assert.Equal(t, ibmIDs("icp-boot subnet"), proxy.Input("subnets"))
 	assert.True(t, stack.DependsOn(stack.Named("icp-master-balancer-master03"), stack.Named("icp-master-balancer-master02")))
 	assert.True(t, stack.DependsOn(stack.Named("icp-master-balancer-master02"), stack.Named("icp-master-balancer-master01")))
 }

@@ -27,40 +27,87 @@ var icpPorts = map[string][]ibm.Port{
 	},
 }
 
-// icpPool is one role's machines, with the shares that they mount.
-type icpPool struct {
-	machines []ibm.Machine
-	mounts   []icp.Mount
+// icpTopology is an ICPCluster's machines, by role, and the cluster that they make.
+type icpTopology struct {
+	site     *ibm.Site
+	crew     *step.Crew
+	args     *ICPClusterArgs
+	layout   *icp.Layout
+	ordered  *scope.Record
+	cluster  *icp.Cluster
+	machines map[string][]ibm.Machine
 }
 
-// orderICPMachines orders all machines together.
-func orderICPMachines(site *ibm.Site, crew *step.Crew, args *ICPClusterArgs, layout *icp.Layout) (map[string]icpPool, error) {
-	pools := map[string]icpPool{}
-	for _, role := range args.Roles() {
-		kind := ibm.Pool{Role: role.Name, Tag: role.Tag, Notes: role.Notes, Settings: role.Pool.VirtualServer}
-		var pool icpPool
-		var err error
-		if kind.Rollout, err = crew.NewRollout(role.Name+"-machines", icp.MaxUnavailable(crew, role, len(args.NodeNames(role)))); err != nil {
-			return nil, err
-		}
-		if kind.Group, err = newICPGroup(site, role.Name); err != nil {
-			return nil, err
-		}
-		if role.Name == "master" && *role.Pool.Count > 1 {
-			if kind.Shares, pool.mounts, err = orderICPShares(site, args); err != nil {
-				return nil, err
-			}
-		}
-		for _, name := range args.NodeNames(role) {
-			machine, err := site.Launch(crew, kind, name, layout.Veto(role, name))
-			if err != nil {
-				return nil, err
-			}
-			pool.machines = append(pool.machines, machine)
-		}
-		pools[role.Name] = pool
+// newICPTopology orders all machines together, and prepares each as it comes.
+func newICPTopology(in scope.Scope, site *ibm.Site, crew *step.Crew, args *ICPClusterArgs, layout *icp.Layout) (*icpTopology, error) {
+	ordered, err := in.NewRecord("first-master")
+	if err != nil {
+		return nil, err
 	}
-	return pools, nil
+	t := &icpTopology{site: site, crew: crew, args: args, layout: layout, ordered: ordered, machines: map[string][]ibm.Machine{}}
+	roles := args.Roles()
+	pool, err := t.newPool(roles[0])
+	if err != nil {
+		return nil, err
+	}
+	boot, err := t.launch(pool, roles[0], roles[0].Name)
+	if err != nil {
+		return nil, err
+	}
+	if t.cluster, err = icp.NewCluster(in, crew, *args, layout, boot); err != nil {
+		return nil, err
+	}
+	for _, role := range roles[1:] {
+		if err := t.addRole(role); err != nil {
+			return nil, err
+		}
+	}
+	return t, ordered.Keep(t.machines["master"][0].ID)
+}
+
+// addRole lets no master be changed, once the first exists, until the one before is back.
+func (t *icpTopology) addRole(role spec.ICPRole) error {
+	pool, err := t.newPool(role)
+	names := t.args.NodeNames(role)
+	if err != nil || len(names) == 0 {
+		return err
+	}
+	var mounts []icp.Mount
+	if role.Name == "master" && len(names) > 1 {
+		if pool.Shares, mounts, err = orderICPShares(t.site, t.args); err != nil {
+			return err
+		}
+	}
+	nodes, err := t.cluster.NewRole(role, mounts)
+	if err != nil {
+		return err
+	}
+	pool.Rollout = nodes.Rollout
+	for _, name := range names {
+		machine, err := t.launch(pool, role, name)
+		if err != nil {
+			return err
+		}
+		prepared, err := nodes.Add(machine)
+		if err != nil {
+			return err
+		}
+		if role.Name == "master" {
+			pool.Turn = t.ordered.Later(prepared)
+		}
+	}
+	return nil
+}
+
+func (t *icpTopology) newPool(role spec.ICPRole) (ibm.Pool, error) {
+	group, err := newICPGroup(t.site, role.Name)
+	return ibm.Pool{Role: role.Name, Tag: role.Tag, Notes: role.Notes, Settings: role.Pool.VirtualServer, Group: group}, err
+}
+
+func (t *icpTopology) launch(pool ibm.Pool, role spec.ICPRole, name string) (step.Machine, error) {
+	machine, err := t.site.Launch(t.crew, pool, name, t.layout.Veto(role, name))
+	t.machines[role.Name] = append(t.machines[role.Name], machine)
+	return machine.Machine, err
 }
 
 // newICPGroup returns nil for a role that only other nodes talk to.
@@ -84,28 +131,12 @@ func orderICPShares(site *ibm.Site, args *ICPClusterArgs) ([]ibm.Share, []icp.Mo
 	return []ibm.Share{registry, audit}, mounts, err
 }
 
-func prepareICPNodes(in scope.Scope, crew *step.Crew, args ICPClusterArgs, layout *icp.Layout, pools map[string]icpPool) (*icp.Cluster, error) {
-	cluster, err := icp.NewCluster(in, crew, args, layout, pools["boot"].machines[0].Machine)
-	if err != nil {
-		return nil, err
-	}
-	for _, role := range args.Roles()[1:] {
-		var machines []step.Machine
-		for _, machine := range pools[role.Name].machines {
-			machines = append(machines, machine.Machine)
-		}
-		if err := cluster.Add(role, machines, pools[role.Name].mounts); err != nil {
-			return nil, err
-		}
-	}
-	return cluster, nil
-}
-
-func newICPBalancers(site *ibm.Site, settings spec.ICPBalancers, pools map[string]icpPool) (icp.Fronts, error) {
+func (t *icpTopology) newBalancers() (icp.Fronts, error) {
+	site, settings := t.site, t.args.Balancers
 	balance := func(role string, name pulumi.StringInput, public bool) (ibm.Balancer, error) {
 		return site.NewBalancer(role+"-balancer", ibm.BalancerArgs{
 			// Masters come later than boot, since they wait for their shares.
-			Name: name, Beside: pools["boot"].machines[0], Public: public, Ports: icpPorts[role], Members: pools[role].machines,
+			Name: name, Beside: t.machines["boot"][0], Public: public, Ports: icpPorts[role], Members: t.machines[role],
 		})
 	}
 	master, err := balance("master", pulumi.Sprintf("%s-%s", site.Prefix, site.ID), settings.PublicMaster)

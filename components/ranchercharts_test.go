@@ -80,7 +80,7 @@ func TestRanchersAgentsTrustWhatItsCertificateCallsFor(t *testing.T) {
 		assert.Equal(t, row.mode == "strict", values["privateCA"], row.name)
 		assert.Equal(t, stack.Output("rancher.caCertificate").Value, objects["tls-ca"].secret(t, "cacerts.pem"), row.name)
 		assert.Contains(t, values["extraEnv"], map[string]any{"name": "CATTLE_SERVER_URL", "value": "https://rancher.example.com"})
-		assert.NotContains(t, stack.Step("rancher-founding").Text("stdin"), "rancher.example.com", "joins do not depend on the name")
+		assert.NotContains(t, stack.Step("rancher-k-server-1-install").Text("stdin"), "rancher.example.com", "joins do not depend on the name")
 		if row.tls != nil {
 			assert.EqualValues(t, row.tls.PrivateKey, objects["tls-rancher-ingress"].secret(t, "tls.key"))
 		}

@@ -31,6 +31,7 @@ type clusterCloud struct {
 	rules                 []pulumi.Resource
 	front                 *awsvm.Front
 	serverRole, agentRole awsvm.Role
+	serverDue             pulumi.ResourceArrayInput
 }
 
 // newClusterCloud builds all but the machines.
@@ -183,6 +184,7 @@ func (c *clusterCloud) launchServers(installer *rancher.Installer) ([]*rancher.N
 		}
 		servers, pool.Turn = append(servers, server), c.origin.Later(back)
 	}
+	c.serverDue = pool.Due
 	return servers, nil
 }
 

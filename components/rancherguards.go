@@ -13,6 +13,8 @@ import (
 // holdAgents refuses the settings that would restart or replace a pool's machines. The
 // cloud drains none, and a machine takes over its predecessor's name, so all of them would
 // be evicted before any came back.
+//
+// It also keeps the agents behind the first server, whose chain of steps is the longest.
 func (c *clusterCloud) holdAgents(pool string, machine spec.Machine) (pulumi.ResourceArrayInput, error) {
 	if len(c.args.Nodes(pool)) == 0 {
 		return nil, nil
@@ -25,7 +27,8 @@ func (c *clusterCloud) holdAgents(pool string, machine spec.Machine) (pulumi.Res
 		}
 	}
 	return c.in.Hold("pool_"+pool+"-machines", settings,
-		"takes the whole pool down at once; give the pool a new name as well, and its new nodes are Ready before the old ones are drained")
+		"takes the whole pool down at once; give the pool a new name as well, and its new nodes are Ready before the old ones are drained",
+		pulumi.DependsOnInputs(c.serverDue))
 }
 
 // followServers refuses to swap every server in one run, since the new ones join

@@ -116,7 +116,7 @@ func newMasters(in scope.Scope, installer salt.Installer, network *awsvm.Network
 
 func newMinions(installer salt.Installer, firewall *awsvm.Firewall, masters salt.Masters) (salt.Minions, error) {
 	args := installer.Args
-	rollout, err := installer.Crew.NewRollout("machines", installer.Crew.MaxUnavailable(len(args.MinionNames())))
+	rollout, err := installer.Crew.NewRollout("minions", installer.Crew.MaxUnavailable(len(args.MinionNames())))
 	if err != nil {
 		return nil, err
 	}
@@ -129,5 +129,5 @@ func newMinions(installer salt.Installer, firewall *awsvm.Firewall, masters salt
 		}
 		machines = append(machines, machine)
 	}
-	return installer.InstallMinions(machines, masters)
+	return installer.InstallMinions(machines, masters, rollout)
 }

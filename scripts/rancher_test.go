@@ -105,6 +105,7 @@ func TestANodeAnswersOnlyWhenReadyOnTheRightMachineAndVersion(t *testing.T) {
 
 func TestAFailedRosterSaysWhatAilsEachSilentNode(t *testing.T) {
 	output, err := shell(t, "rancher", "rke2_roster", `
+		take_back() { :; }
 		reconcile_roster() { declare -gA wanted=([sick]=i-1 [absent]=i-2); fail "no answer"; }
 		silent_members() { printf '%s\n' "$@"; }
 		node_fact() { [[ $1 == absent ]] || echo "False v1.35.7+rke2r1 network plugin not ready"; }
@@ -112,4 +113,12 @@ func TestAFailedRosterSaysWhatAilsEachSilentNode(t *testing.T) {
 	assert.Error(t, err)
 	assert.Contains(t, output, "sick: Ready is False v1.35.7+rke2r1 network plugin not ready")
 	assert.Contains(t, output, "absent: has not registered")
+}
+
+func TestANodeThatIsWantedAfterAllIsUncordoned(t *testing.T) {
+	assert.Equal(t, "uncordon k-1\nlabel node k-1 muster/leaving-\n", mustShell(t, "rancher", "take_back", `
+		MEMBERS=("k-1 i-1 r" "k-22 i-22 r")
+		list_nodes() { printf '%s\n' k-1 k-2; }
+		kube() { echo "$@"; }
+		take_back`))
 }

@@ -43,6 +43,10 @@ type Pool struct {
 	// Front, if set, is the stable address that leads to these machines.
 	Front *Front
 
+	// Due resolves as the first machine is handed to the engine, which serves orders as they
+	// come. What waits for it, and then for one more operation, is behind that machine in line.
+	Due pulumi.ResourceArrayInput
+
 	image   pulumi.StringInput
 	groups  pulumi.StringArrayInput
 	growing pulumi.ResourceOption
@@ -90,16 +94,23 @@ func (p *Pool) Launch(crew *step.Crew, name string, number int) (step.Machine, e
 	if p.Settings.Spot {
 		args.InstanceMarketOptions = ec2.InstanceInstanceMarketOptionsArgs{MarketType: pulumi.String("spot")}
 	}
+	after := slices.Concat(network.routes, p.After, []pulumi.Resource{p.Firewall.egress})
+	if p.Due == nil {
+		p.Due = pulumi.All(p.image, instanceType, p.groups, p.Settings.InstanceProfile).
+			ApplyT(func([]any) []pulumi.Resource { return after }).(pulumi.ResourceArrayOutput)
+	}
 	opts := pulumi.Composite(
 		network.in.Parent(),
-		pulumi.DependsOn(slices.Concat(network.routes, p.After, []pulumi.Resource{p.Firewall.egress})),
+		pulumi.DependsOn(after),
 		pulumi.DependsOnInputs(p.Turn),
 		p.growing, p.Rollout.Join(),
 		pulumi.IgnoreChanges(p.ignored(name)),
 		pulumi.AdditionalSecretOutputs([]string{"userDataBase64"}),
 		pulumi.ReplacementTrigger(Market(p.Settings)),
 	)
-	instance, err := scope.Untraced(func() (*ec2.Instance, error) { return ec2.NewInstance(network.in.Ctx, network.in.Name(name), args, opts) })
+	instance, err := scope.Untraced(func() (*ec2.Instance, error) {
+		return ec2.NewInstance(network.in.Ctx, network.in.Name(name), args, opts)
+	})
 	if err != nil {
 		return step.Machine{}, fmt.Errorf("%s: %w", name, err)
 	}

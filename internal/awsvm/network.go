@@ -97,9 +97,14 @@ func (n *Network) build(needs Needs) error {
 	}
 	// The lookup comes first, so that an instance type on offer nowhere builds nothing.
 	zones := n.zonesOffering(needs.InstanceTypes)
+	// Left out rather than false, so that names which the user switches on stay on.
+	var dnsNames pulumi.BoolPtrInput
+	if needs.DNSNames {
+		dnsNames = pulumi.Bool(true)
+	}
 	vpc, err := ec2.NewVpc(ctx, name("vpc"), &ec2.VpcArgs{
 		CidrBlock:          zones.ApplyT(func([]string) string { return cidr.String() }).(pulumi.StringOutput),
-		EnableDnsHostnames: pulumi.Bool(needs.DNSNames),
+		EnableDnsHostnames: dnsNames,
 		Tags:               n.tags(name("vpc")),
 	}, parent, pulumi.IgnoreChanges([]string{"cidrBlock"}))
 	if err != nil {

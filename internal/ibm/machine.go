@@ -22,6 +22,8 @@ type Pool struct {
 	Shares []Share
 	// Rollout keeps IBM from restarting them all at once for a new size.
 	Rollout *step.Rollout
+	// Turn, if set, must succeed before the next machine is ordered or changed.
+	Turn pulumi.ResourceArrayInput
 }
 
 // Machine is a virtual server. Its Address is private, except on a bastion with a
@@ -51,8 +53,12 @@ func (s *Site) Launch(crew *step.Crew, pool Pool, name string, veto func() error
 		rules = append(rules, group.rules...)
 	}
 
+	if pool.Turn == nil {
+		pool.Turn = pulumi.ResourceArray{}
+	}
+
 	var vm instance
-	err = create(s.in, name, args, &vm, unvetoed, growing, pool.Rollout.Join(),
+	err = create(s.in, name, args, &vm, unvetoed, growing, pool.Rollout.Join(), pulumi.DependsOnInputs(pool.Turn),
 		pulumi.DependsOn(rules), pulumi.IgnoreChanges(ignored), pulumi.AdditionalSecretOutputs([]string{"userMetadata"}))
 	if err != nil {
 		return Machine{}, err

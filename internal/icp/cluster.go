@@ -71,39 +71,46 @@ func NewCluster(in scope.Scope, crew *step.Crew, args spec.ICPClusterArgs, layou
 	return c, err
 }
 
-// Add prepares one role's machines, which SSH reaches through boot.
-func (c *Cluster) Add(role spec.ICPRole, machines []step.Machine, mounts []Mount) (err error) {
-	if len(machines) == 0 {
-		return nil
-	}
-	prepare := c.preparation(*role.Pool, mounts)
-	if prepare.Edition, err = c.crew.NewEdition(role.Name+"-prepare", prepare.Script, prepare.Values...); err != nil {
-		return err
-	}
-	if prepare.Rollout, err = c.crew.NewRollout(role.Name, MaxUnavailable(c.crew, role, len(machines))); err != nil {
-		return err
-	}
-	for _, machine := range machines {
-		host, err := c.crew.BootBehind(c.Boot, machine, c.prefetch(machine, mounts))
-		if err != nil {
-			return err
-		}
-		prepared, err := runPreparation(host, prepare)
-		if err != nil {
-			return err
-		}
-		c.nodes = append(c.nodes, node{host, prepared})
-	}
-	return nil
+// Role is the nodes of one kind.
+type Role struct {
+	// Rollout paces the changes of their machines, as it does those of their steps.
+	Rollout *step.Rollout
+
+	cluster *Cluster
+	mounts  []Mount
+	prepare step.Step
 }
 
-// MaxUnavailable returns how many of a role's nodes an update may take down at once.
-// Only workers can stand in for one another.
-func MaxUnavailable(crew *step.Crew, role spec.ICPRole, nodes int) int {
-	if role.Name == "worker" {
-		return crew.MaxUnavailable(nodes)
+// NewRole readies the cluster for a role's machines.
+func (c *Cluster) NewRole(role spec.ICPRole, mounts []Mount) (r Role, err error) {
+	r = Role{cluster: c, mounts: mounts, prepare: c.preparation(*role.Pool, mounts)}
+	if r.prepare.Edition, err = c.crew.NewEdition(role.Name+"-prepare", r.prepare.Script, r.prepare.Values...); err != nil {
+		return r, err
 	}
-	return 1
+	// Only workers can stand in for one another.
+	room := 1
+	if role.Name == "worker" {
+		room = c.crew.MaxUnavailable(len(c.args.NodeNames(role)))
+	}
+	r.Rollout, err = c.crew.NewRollout(role.Name, room)
+	r.prepare.Rollout = r.Rollout
+	return r, err
+}
+
+// Add prepares a machine, which SSH reaches through boot. It returns the step that does so,
+// which on a master ends only when that is back from a restart.
+func (r Role) Add(machine step.Machine) (pulumi.Resource, error) {
+	c := r.cluster
+	host, err := c.crew.BootBehind(c.Boot, machine, c.prefetch(machine, r.mounts))
+	if err != nil {
+		return nil, err
+	}
+	prepared, err := runPreparation(host, r.prepare)
+	if err != nil {
+		return nil, err
+	}
+	c.nodes = append(c.nodes, node{host, prepared})
+	return prepared.Resource, nil
 }
 
 func (c *Cluster) prefetch(machine step.Machine, mounts []Mount) step.Prefetch {
@@ -131,6 +138,11 @@ func (c *Cluster) preparation(pool spec.ICPPool, mounts []Mount) step.Step {
 }
 
 func runPreparation(host *step.Host, prepare step.Step) (*step.Run, error) {
-	prepare.Values = append(slices.Clip(prepare.Values), step.Text("OWN_NAME", pulumi.Sprintf("%s %s", host.PrivateIP, host.HostName)))
+	var size pulumi.StringInput
+	if host.Role == "master" {
+		size = host.Size
+	}
+	prepare.Values = append(slices.Clip(prepare.Values),
+		step.Text("OWN_NAME", pulumi.Sprintf("%s %s", host.PrivateIP, host.HostName)), step.Text("MASTER_SIZE", size))
 	return host.Run(prepare)
 }

@@ -29,16 +29,12 @@ func (m Minions) Fingers() pulumi.StringMapOutput {
 }
 
 // InstallMinions makes each machine a minion of the masters.
-func (i Installer) InstallMinions(machines []step.Machine, masters Masters) (Minions, error) {
+func (i Installer) InstallMinions(machines []step.Machine, masters Masters, rollout *step.Rollout) (Minions, error) {
 	// Minions do not wait for a master that is being built beside them: that could
 	// take every one of the engine's slots, and leave it none. The roster does.
 	reach := masters.addresses
 	if i.Args.Master.Create {
 		reach = pulumi.StringArray{}
-	}
-	rollout, err := i.Crew.NewRollout("minions", i.Crew.MaxUnavailable(len(machines)))
-	if err != nil {
-		return nil, err
 	}
 	return i.install("minion", machines, step.Step{Script: minionScript, Turn: masters.turn, Rollout: rollout, Values: []step.Value{
 		i.config(i.minionConfig(masters), i.Args.MinionConfig),

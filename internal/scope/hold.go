@@ -13,8 +13,8 @@ import (
 // Hold remembers settings, by field path, whose change has a cost. What depends on
 // the result fails on such a change until the user asks for it. An empty setting is
 // no change.
-func (s Scope) Hold(name string, settings pulumi.StringMap, cost string) (pulumi.ResourceArrayOutput, error) {
-	held, err := pulumi.NewStash(s.Ctx, s.Name(name), &pulumi.StashArgs{Input: settings}, s.Parent())
+func (s Scope) Hold(name string, settings pulumi.StringMap, cost string, opts ...pulumi.ResourceOption) (pulumi.ResourceArrayOutput, error) {
+	held, err := pulumi.NewStash(s.Ctx, s.Name(name), &pulumi.StashArgs{Input: settings}, append(opts, s.Parent())...)
 	if err != nil {
 		return pulumi.ResourceArrayOutput{}, fmt.Errorf("%s: %w", name, err)
 	}

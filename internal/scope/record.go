@@ -51,3 +51,13 @@ func (r *Record) Keep(text pulumi.StringInput) (err error) {
 	})
 	return err
 }
+
+// Later returns the resource, for another to depend on, if an earlier run kept a text.
+func (r *Record) Later(resource pulumi.Resource) pulumi.ResourceArrayInput {
+	return r.Earlier.ApplyT(func(earlier string) []pulumi.Resource {
+		if earlier == "" {
+			return nil
+		}
+		return []pulumi.Resource{resource}
+	}).(pulumi.ResourceArrayOutput)
+}

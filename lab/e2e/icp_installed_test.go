@@ -108,11 +108,26 @@ func TestICPInstalledOnOneMaster(t *testing.T) {
 		s.upChangesNothing(t, "its only master cannot be replaced", "--replace", s.icpMachineURN("master01"))
 	})
 
-	t.Run("a node's name is its private address after a reboot", func(t *testing.T) {
+	t.Run("after every host has rebooted the console is back, and a node's name is still its private address", func(t *testing.T) {
+		for _, node := range cluster.Nodes {
+			ctl(t, "reboot", node.ID)
+		}
 		worker := cluster.node("worker01")
-		ctl(t, "reboot", worker.ID)
 		assert.Equal(t, worker.PrivateIP, onHost(t, worker.ID, `cloud-init status --wait >/dev/null || true
 			getent ahostsv4 "$(hostname)" | cut -d ' ' -f 1 | sort -u`))
+		onHost(t, worker.ID, "curl -sSk --retry 60 --retry-delay 1 --retry-all-errors "+cluster.ConsoleURL)
+		s.mustPulumi("preview", "--refresh", "--expect-no-changes")
+	})
+
+	t.Run("a resized master has to bring its API back", func(t *testing.T) {
+		master := cluster.node("master01").ID
+		onHost(t, master, "docker update --restart no icp-8001")
+		s.setConfig(strings.NewReplacer("master: {count: 1}", "master: {count: 1, cores: 16}", "hosts: {", "hosts: {timeouts: {ready: 20s}, ").
+			Replace(config(oneProxy, oneWorker, installer)))
+		s.upFails(t, "the Kubernetes API is not back on port 8001")
+		onHost(t, master, "docker update --restart always icp-8001 && docker start icp-8001")
+		s.setConfig(config(oneProxy, oneWorker, installer))
+		s.mustUp()
 	})
 
 	t.Run("boot, a proxy and a worker that were deleted by hand are rebuilt and rejoin, and their old Nodes go", func(t *testing.T) {

@@ -113,7 +113,9 @@ func TestICPWithThreeMastersOnThePrivateNetwork(t *testing.T) {
 		before := onHost(t, master, served)
 		require.Equal(t, 1, s.ageCertificates(t))
 		s.setConfig(config(admins, workers, "master: {cores: 16}"))
-		assert.Equal(t, 1, mostStoppedDuring(t, cluster.machineIDs(), func() { s.mustUp() }))
+		assert.Equal(t, 1, mostStoppedDuring(t, cluster.machineIDs(), func() {
+			assertInOrder(t, s.mustUp(), "master01-prepare updated", "master02 updating", "master02-prepare updated", "master03 updating")
+		}))
 		assert.NotEqual(t, before, onHost(t, master, served))
 		assert.Equal(t, cluster.RegistryCertificate, s.icpCluster().RegistryCertificate)
 	})

@@ -132,7 +132,7 @@ func TestRancherOnThreeServersAndTwoPools(t *testing.T) {
 	stage(t, "three servers become one behind the same address", func(t *testing.T) {
 		started := rke2Start(t, "trio-web-1")
 		configure("count: 5, retired: ["+trio+", trio-server-4]", newer)
-		s.mustUp()
+		cluster.assertAPIAnswersDuring(t, func() { s.mustUp() })
 		assertServers(t, "trio-server-5")
 		assert.Equal(t, started, rke2Start(t, "trio-web-1"))
 	})

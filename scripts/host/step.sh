@@ -79,6 +79,12 @@ fail() {
   exit 1
 }
 
+# is_open HOST PORT tells whether it takes a connection.
+is_open() {
+  # shellcheck disable=SC2016 # the inner shell expands its own arguments
+  timeout 3 bash -c ': >"/dev/tcp/$0/$1"' "$@"
+}
+
 # await SECONDS COMMAND... repeats the command until it succeeds or time is up.
 await() {
   local until=$((SECONDS + $1))

@@ -91,13 +91,18 @@ remove_members() {
 # delete_node NAME. ICP names a Node after its address. Newcomers have joined by the
 # time that a node leaves for good, and one of them may have been given that address.
 delete_node() {
-  local address=${owned[$1]%%,*} certificates=/opt/ibm/cluster/cfc-certs
+  local address=${owned[$1]%%,*}
   if [[ ! -v wanted[$1] && ${MEMBERS[*]} == *" $address,"* ]]; then return; fi
   progress "$1 does not answer; deleting its Node, $address"
-  [[ $(curl --silent --show-error --noproxy '*' --max-time 30 --retry 3 --output /dev/null --write-out '%{http_code}' \
-    --cacert "$certificates/root-ca/ca.crt" --cert "$certificates/kubernetes/kubecfg.crt" --key "$certificates/kubernetes/kubecfg.key" \
-    --request DELETE "$API/api/v1/nodes/$address") == @(20?|404) ]] ||
+  await 60 node_is_deleted "$address" ||
     warn "cannot delete the Node of $1, which does not answer; run kubectl delete node $address unless a new node has that address"
+}
+
+node_is_deleted() {
+  local certificates=/opt/ibm/cluster/cfc-certs
+  [[ $(curl --silent --show-error --noproxy '*' --max-time 10 --output /dev/null --write-out '%{http_code}' \
+    --cacert "$certificates/root-ca/ca.crt" --cert "$certificates/kubernetes/kubecfg.crt" --key "$certificates/kubernetes/kubecfg.key" \
+    --request DELETE "$API/api/v1/nodes/$1") == @(20?|404) ]]
 }
 
 # Nothing is sent, so it does not matter that the installer signed the certificate itself.

@@ -33,6 +33,7 @@ for node in json.loads(sys.stdin.read() or sys.exit(1))["items"]:
         "address": next((a["address"] for a in status.get("addresses", []) if a["type"] == "InternalIP"), ""),
         "version": status["nodeInfo"]["kubeletVersion"],
         "ready": ready.get("status"),
+        "cordoned": node["spec"].get("unschedulable"),
         "why": ready.get("message"),
         "taints": ",".join(t["key"] + ":" + t["effect"] for t in node["spec"].get("taints", [])),
         "ourLabels": notes.get("muster/labels"),

@@ -9,8 +9,7 @@ install_charts() {
   for row in "${CHARTS[@]}"; do
     read -r name namespace workload <<<"$row"
     before[$name]=$(chart_state "$name")
-    # What the founding step ordered is unfinished because it is under way.
-    stuck[$name]=$([[ -e $early ]] || unfinished_revisions)
+    stuck[$name]=$(unfinished_revisions)
   done
   rm -f "$early"
   order_charts
@@ -21,11 +20,11 @@ install_charts() {
     for record in ${stuck[$name]}; do kube -n "$namespace" delete "$record" --ignore-not-found; done
     progress "waiting for $name"
     await "$READY_WITHIN" is_installed || chart_failed "Helm has not installed $name"
+    if [[ $name == rancher ]]; then printf '%s' "$RANCHER_VERSION" | put_config_map muster-rancher version; fi
     await "$READY_WITHIN" is_rolled_out || chart_failed "$name is not healthy"
   done
   if [[ -n $RANCHER_HOST ]]; then
     await "$READY_WITHIN" rancher_answers || fail "Rancher does not answer through the ingress after ${READY_WITHIN}s: $cause"
-    printf '%s' "$RANCHER_VERSION" | put_config_map muster-rancher version
   fi
 }
 
@@ -42,18 +41,22 @@ order_charts_early() {
 }
 
 # Rancher migrates its data as it starts, and cannot read it afterwards at an older version.
+# So a version counts from when Helm has installed it, healthy or not.
 require_no_downgrade() {
   local running
   running=$(kube -n kube-system get configmap muster-rancher --ignore-not-found --output 'jsonpath={.data.version}')
   printf '%s\n' "$running" "$RANCHER_VERSION" | sort -C -V ||
-    fail "the cluster has run Rancher $running, and $RANCHER_VERSION would be a downgrade; set rancherVersion to $running or later"
+    fail "the cluster has run Rancher $running, and $RANCHER_VERSION would be a downgrade; set rancherVersion to $running or later." \
+      "If no pod of it ever started, delete the ConfigMap muster-rancher in kube-system instead"
 }
 
 # Under failurePolicy abort, Helm's job refuses any values for as long as a release's
 # last revision is unfinished. Without that record it carries on from the last good
-# one, and uninstalls nothing.
+# one, and uninstalls nothing. What the founding step ordered may be pending for good reason.
 unfinished_revisions() {
-  kube -n "$namespace" get secrets --output name --selector "owner=helm,name=$name,status in (failed,pending-install,pending-upgrade)"
+  local states=failed
+  [[ -e $early ]] || states+=,pending-install,pending-upgrade
+  kube -n "$namespace" get secrets --output name --selector "owner=helm,name=$name,status in ($states)"
 }
 
 # chart_state NAME prints the chart's generation, and the ID and successes of its job.

@@ -3,9 +3,9 @@
 # How a server comes into the load balancer and leaves it with no request lost.
 
 # The balancer checks a beacon in place of each port. BEACONS holds "PORT:BEACON". A
-# beacon is open while its port is, and this server's API reads its Node from etcd, and
-# that Node is not cordoned. So a server gets no new calls while it can still answer them.
-# The program reads nothing from those who connect.
+# beacon is open while its port is, and the Node was not cordoned or gone when last seen.
+# So a server gets no new calls while it can still answer them. The API's beacon also takes
+# that it has just read the Node from etcd. The program reads nothing from those who connect.
 light_beacons() {
   local program=/etc/muster/beacons.py unit
   ((${#BEACONS[@]})) || return 0
@@ -13,38 +13,46 @@ light_beacons() {
 import json, select, socket, ssl, sys, time
 from http.client import HTTPSConnection
 node, address, *pairs = sys.argv[1:]
-lit = {}
+lit, wanted = {}, True
 
-def in_service():
+def is_wanted():
     tls = ssl.create_default_context(cafile="/etc/muster/rke2-ca.pem")
     tls.verify_flags &= ~ssl.VERIFY_X509_STRICT
     tls.load_cert_chain("/etc/muster/rke2-admin.pem")
     api = HTTPSConnection("127.0.0.1", 6443, timeout=5, context=tls)
     api.request("GET", "/api/v1/nodes/" + node)
-    found = json.load(api.getresponse())
-    return found["kind"] == "Node" and not found["spec"].get("unschedulable")
+    answer = api.getresponse()
+    return answer.status != 404 and not json.load(answer)["spec"].get("unschedulable")
 
-def holds(check, *arguments):
+def attempt(call, *arguments):
     try:
-        return check(*arguments)
-    except Exception:
-        return False
+        return call(*arguments)
+    except Exception as error:
+        print(call.__name__, *arguments, repr(error), flush=True)
 
 while True:
-    serving = holds(in_service)
+    if (heard := attempt(is_wanted)) is not None:
+        wanted = heard
     for port, beacon in (map(int, pair.split(":")) for pair in pairs):
-        if serving and holds(socket.create_connection, (address, port), 2):
+        if (heard if port == 6443 else wanted) and attempt(socket.create_connection, (address, port), 2):
             lit[beacon] = lit.get(beacon) or socket.create_server((address, beacon))
         elif beacon in lit:
             lit.pop(beacon).close()
-    until = time.monotonic() + 3
+    until = time.monotonic() + 2
     while (left := until - time.monotonic()) > 0:
         for called in select.select(lit.values(), [], [], left)[0]:
-            holds(called.accept)'
+            attempt(called.accept)'
   printf -v unit '%s\n' '[Service]' "ExecStart=/usr/bin/python3 $program $NODE $ADDRESS ${BEACONS[*]}" \
     Restart=always RestartSec=3 '[Install]' WantedBy=multi-user.target
   put_file /etc/systemd/system/muster-beacons.service 644 "$unit"
   when_changed beacons "$(digest "$unit" "$(<"$program")")" restart_beacons
+}
+
+# A balancer that finds no beacon at all still passes calls on, so nothing else would tell.
+await_beacon() {
+  ((${#BEACONS[@]})) || return 0
+  [[ $(node_fact "$NODE" cordoned) == True ]] || await "$READY_WITHIN" is_open "$ADDRESS" "${BEACONS[0]#*:}" ||
+    fail "the balancer's check would fail here; 'journalctl -u muster-beacons' says why"
 }
 
 restart_beacons() {
@@ -82,13 +90,14 @@ take_etcd_lead() {
   printf '\0\0\0\0\0' | call_etcd 127.0.0.1 Status | python3 -c '
 import re, struct, sys
 member = re.match(rb"(?s).{7}\x08[\x80-\xff]*.\x10([\x80-\xff]*.)", sys.stdin.buffer.read())[1]
-sys.stdout.buffer.write(struct.pack(">xIB", 1 + len(member), 0x08) + member)' | call_etcd "$1" MoveLeader >/dev/null
+sys.stdout.buffer.write(struct.pack(">xIB", 1 + len(member), 0x08) + member)' |
+    call_etcd "$1" MoveLeader --output /dev/null --dump-header - | grep -E '^grpc-status: 0|not leader'
 }
 
-# call_etcd ADDRESS METHOD takes the request from standard input.
+# call_etcd ADDRESS METHOD [CURL OPTION...] takes the request from standard input.
 call_etcd() {
   local tls=/var/lib/rancher/rke2/server/tls/etcd
-  curl --silent --show-error --fail --noproxy '*' --http2 --max-time 20 \
+  curl --silent --show-error --fail --noproxy '*' --http2 --max-time 20 "${@:3}" \
     --cacert "$tls/server-ca.crt" --cert "$tls/client.crt" --key "$tls/client.key" \
     --header 'Content-Type: application/grpc' --header 'TE: trailers' --data-binary @- "https://$1:2379/etcdserverpb.Maintenance/$2"
 }

@@ -5,8 +5,20 @@
 
 rke2_roster() {
   trap explain_silence EXIT
+  take_back
   reconcile_roster
   trap - EXIT
+}
+
+# take_back uncordons the nodes that an unfinished run began to remove, and that are wanted after all.
+take_back() {
+  local nodes name
+  nodes=$(LABELS=muster/leaving list_nodes name)
+  for name in $nodes; do
+    [[ " ${MEMBERS[*]}" == *" $name "* ]] || continue
+    kube uncordon "$name"
+    kube label node "$name" muster/leaving-
+  done
 }
 
 # vacate_names runs before agents start: RKE2 refuses a rebuilt one for as long
@@ -77,6 +89,7 @@ remove_members() {
 drain() {
   local report
   progress "draining $1"
+  kube label node --overwrite "$@" muster/leaving=yes
   kube cordon "$@"
   if ! await "$READY_WITHIN" is_drained "$1"; then
     kube uncordon "$@"

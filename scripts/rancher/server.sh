@@ -28,6 +28,7 @@ install_server() {
   start_service
   await "$READY_WITHIN" server_is_ready || service_failed
   replace_restored_node
+  await_beacon
   result revision "$(service_revision)"
 }
 

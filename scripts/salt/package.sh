@@ -80,9 +80,5 @@ is_first_install() {
 
 # listens HOST tells whether a master's two ports both take a connection.
 listens() {
-  local port
-  for port in 4505 4506; do
-    # shellcheck disable=SC2016 # the inner shell expands its own arguments
-    timeout 3 bash -c ': >"/dev/tcp/$0/$1"' "$1" "$port" || return
-  done
+  is_open "$1" 4505 && is_open "$1" 4506
 }
