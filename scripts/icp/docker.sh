@@ -5,13 +5,8 @@ install_docker() {
   local origin=${PACKAGE_SHA256:-distribution} record=/var/lib/muster/docker-origin settings
   configure_docker
   settings=$(digest "$(cat /etc/muster/docker-environment /etc/systemd/system/docker.service.d/muster.conf)" "$TRUSTED_CAS")
-  # The record marks an install as begun, so that an interrupted one is not taken for the image's own Docker.
   if ! command -v docker || [[ -e $record.begun ]]; then
-    touch "$record.begun"
-    progress "installing Docker"
-    if [[ -n $PACKAGE_SHA256 ]]; then run_docker_package; else install_distribution_docker; fi
-    echo "$origin" >"$record"
-    rm "$record.begun"
+    if [[ -n $PACKAGE_SHA256 ]]; then installing_docker "$origin" run_docker_package; else installing_docker "$origin" install_distribution_docker; fi
     when_changed docker "$settings" true
   elif [[ $(cat "$record" 2>/dev/null || echo distribution) != "$origin" ]]; then
     warn "Docker was already installed from elsewhere, so docker.package has no effect here"
@@ -22,6 +17,17 @@ install_docker() {
   systemctl start docker || docker_failed
   await "$READY_WITHIN" docker info >/dev/null || docker_failed
   usermod --append --groups docker "$DEPLOY_USER"
+}
+
+# installing_docker ORIGIN COMMAND... marks the install as begun, so that an interrupted one
+# is not taken for the image's own Docker.
+installing_docker() {
+  local record=/var/lib/muster/docker-origin
+  touch "$record.begun"
+  progress "installing Docker"
+  "${@:2}"
+  echo "$1" >"$record"
+  rm "$record.begun"
 }
 
 # This comes first because a package starts the service. Docker has an environment of

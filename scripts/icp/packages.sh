@@ -19,21 +19,20 @@ docker_packages() {
 }
 
 prefetch_packages() {
+  local names packages docker=''
   begin_prefetch
-  if [[ $ROLE != boot ]]; then
-    apt_get update
-    download_node_packages
-    return
-  fi
-  # Every other node is waiting for the registry. The rest comes while that starts, without the host's lock.
-  install_registry
-  download_node_packages &
-}
-
-download_node_packages() {
-  local names packages
-  names=$(node_packages)
-  [[ -n $OWN_DOCKER ]] || names+=" $(docker_packages)"
+  # Every other node is waiting for the registry.
+  if [[ $ROLE == boot ]]; then install_registry; else apt_get update; fi
+  if [[ -z $OWN_DOCKER ]] && ! command -v docker; then docker=$(docker_packages); fi
+  names="$(node_packages) $docker"
   read -ra packages <<<"$names"
-  apt_get install --download-only "${packages[@]}"
+  if [[ $ROLE == boot ]]; then
+    # This goes on, without the host's lock, while the registry starts.
+    apt_get install --download-only "${packages[@]}" &
+  elif [[ -n $docker ]]; then
+    start_only_with docker /etc/muster/docker-environment
+    installing_docker distribution apt_get install "${packages[@]}"
+  else
+    ensure_packages "${packages[@]}"
+  fi
 }
