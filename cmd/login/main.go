@@ -1,7 +1,7 @@
 // Command login runs ssh to a node of the selected stack, by name, through its
 // bastion and with strict host key checking. The private key is never written down.
 //
-//	go run github.com/muster/muster/cmd/login [-stack NAME] [OUTPUT/]NODE [COMMAND...]
+//	go run github.com/muster/muster/cmd/login [-stack NAME] [COMPONENT/]NODE [COMMAND...]
 package main
 
 import (
@@ -19,7 +19,7 @@ import (
 func main() {
 	stack := flag.String("stack", "", "the stack, if not the selected one")
 	flag.Usage = func() {
-		fmt.Fprintln(os.Stderr, "usage: login [-stack NAME] [OUTPUT/]NODE [COMMAND...]")
+		fmt.Fprintln(os.Stderr, "usage: login [-stack NAME] [COMPONENT/]NODE [COMMAND...]")
 	}
 	flag.Parse()
 	if flag.NArg() == 0 {
@@ -38,13 +38,13 @@ func main() {
 func login(stack, name string, command []string) error {
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
 	defer stop()
-	pulumi := exec.CommandContext(ctx, "pulumi", "stack", "output", "--json", "--show-secrets", "--stack="+stack)
+	pulumi := exec.CommandContext(ctx, "pulumi", "stack", "export", "--show-secrets", "--stack="+stack)
 	pulumi.Stdin, pulumi.Stderr = terminal(), os.Stderr
-	outputs, err := pulumi.Output()
+	state, err := pulumi.Output()
 	if err != nil {
 		return err
 	}
-	found, err := findNode(outputs, name)
+	found, err := findNode(state, name)
 	if err != nil {
 		return err
 	}

@@ -2,29 +2,22 @@ package main
 
 import (
 	"context"
-	"errors"
-	"fmt"
 	"net"
 	"os"
 	"os/exec"
 	"path/filepath"
-	"strings"
 	"syscall"
 
-	"golang.org/x/crypto/ssh"
 	"golang.org/x/crypto/ssh/agent"
 )
 
-// ssh runs in a temporary folder that holds only what is public. The key is served by
-// an agent in this process, to the nodes' entries alone: a bastion keeps the user's agent.
+// ssh runs in a temporary folder that holds only what is public. The private keys are
+// served by an agent in this process.
 func (n node) ssh(ctx context.Context, command []string) error {
-	key, err := ssh.ParseRawPrivateKey([]byte(n.SSHPrivateKey))
+	keys := agent.NewKeyring()
+	files, err := n.files(keys)
 	if err != nil {
-		return fmt.Errorf("%s.sshPrivateKey: %w", n.output, err)
-	}
-	signer, err := ssh.NewSignerFromKey(key)
-	if err != nil {
-		return fmt.Errorf("%s.sshPrivateKey: %w", n.output, err)
+		return err
 	}
 	folder, err := os.MkdirTemp("", "muster-")
 	if err != nil {
@@ -37,16 +30,10 @@ func (n node) ssh(ctx context.Context, command []string) error {
 	}
 	defer listener.Close()
 
-	write := func(name, text string) error { return os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600) }
-	keys := agent.NewKeyring()
-	if err := errors.Join(
-		keys.Add(agent.AddedKey{PrivateKey: key}),
-		write("config", strings.ReplaceAll(n.SSHConfig, "  IdentityFile ", "  IdentityAgent agent\n  IdentityFile ")),
-		write(n.knownHostsFile, n.KnownHosts),
-		// Given a public key for an identity, ssh asks the agent to sign.
-		write(n.identityFile, string(ssh.MarshalAuthorizedKey(signer.PublicKey()))),
-	); err != nil {
-		return err
+	for name, text := range files {
+		if err := os.WriteFile(filepath.Join(folder, name), []byte(text), 0o600); err != nil {
+			return err
+		}
 	}
 	go serve(listener, keys)
 

@@ -6,10 +6,11 @@ import (
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
 	"github.com/muster/muster/components/spec"
+	"github.com/muster/muster/internal/sshconfig"
 )
 
 // Outputs describes every host booted so far. The list of nodes waits for the
-// steps in ready; the rest do not, since a login is most wanted when those fail.
+// steps in ready. A failed run exports none of these, so cmd/login reads the state.
 func (c *Crew) Outputs(ready []*Run) spec.HostOutputs {
 	name := fileName(c.in.Component)
 	var config, known pulumi.StringArray
@@ -37,17 +38,8 @@ func (c *Crew) Outputs(ready []*Run) spec.HostOutputs {
 	}
 }
 
-// sshEntry turns UpdateHostKeys off, or ssh would learn to trust the first-contact key.
 func sshEntry(files string, alias pulumi.StringInput, login spec.SSHLogin) pulumi.StringOutput {
-	return pulumi.Sprintf(`Host %[1]s
-  HostName %[2]s
-  Port %[3]d
-  User %[4]s
-  HostKeyAlias %[1]s
-  UserKnownHostsFile %[5]s.known_hosts
-  StrictHostKeyChecking yes
-  UpdateHostKeys no
-`, alias, login.Host, login.Port, login.User, files)
+	return pulumi.Sprintf(sshconfig.Entry, alias, login.Host, login.Port, login.User, files)
 }
 
 // fileName keeps a component's name from meaning anything to ssh_config.

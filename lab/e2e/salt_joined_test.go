@@ -135,6 +135,8 @@ func TestSaltFleetOnAMasterKnownOnlyByAddress(t *testing.T) {
 	t.Run("a wrong signing key installs nothing", func(t *testing.T) {
 		s.upFails(t, "lone00: step install failed", "wrong signing key: http://mirror.lab/salt/key.asc holds no key with fingerprint AAAA")
 		onHost(t, "lone00", "test ! -e /usr/bin/salt-minion")
+		assert.Equal(t, "lone00", mustOutput(t, s.login("lone00", "'sudo test -e /var/log/muster/install.log && hostname'")),
+			"the log can be read, although the stack has no outputs yet")
 	})
 
 	t.Run("a wrong digest runs nothing", func(t *testing.T) {
