@@ -45,7 +45,7 @@ func newAWSResource(r Resource) computed {
 
 func newInstance(r Resource) computed {
 	n := seed(r.Name)
-	outputs := computed{"privateIp": fmt.Sprintf("10.0.%d.%d", n[0], n[1]), "publicIp": "", "availabilityZone": zoneOf(r.Text("subnetId"))}
+	outputs := computed{"privateIp": fmt.Sprintf("10.0.%d.%d", n[0], n[1]), "publicIp": ""}
 	if r.Input("associatePublicIpAddress") != false {
 		outputs["publicIp"] = fmt.Sprintf("198.18.%d.%d", n[0], n[1])
 	}

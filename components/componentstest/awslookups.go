@@ -9,11 +9,13 @@ import (
 
 // The network of whatever the program did not make itself.
 const (
-	// VpcID is the VPC of every such subnet.
+	// VpcID is the VPC of every such subnet that the option Subnets does not name.
 	VpcID = "vpc-0123456789abcdef0"
 	// VpcCidr is the range of every such VPC.
 	VpcCidr = "10.0.0.0/16"
 )
+
+var zones = []string{"us-east-1a", "us-east-1b", "us-east-1c", "us-east-1d"}
 
 var graviton = regexp.MustCompile(`^[a-z]+\d+g[a-z]*\.`)
 
@@ -24,7 +26,7 @@ var awsLookups = map[string]func(*Stack, Resource) computed{
 		return computed{"partition": "aws", "dnsSuffix": "amazonaws.com"}
 	},
 	"aws:index/getAvailabilityZones:getAvailabilityZones": func(*Stack, Resource) computed {
-		return computed{"names": []string{"us-east-1a", "us-east-1b", "us-east-1c", "us-east-1d"}}
+		return computed{"names": zones}
 	},
 	"aws:ec2/getInstanceTypeOfferings:getInstanceTypeOfferings": func(*Stack, Resource) computed {
 		return computed{"locations": []string{"us-east-1d", "us-east-1a", "us-east-1c"}}
@@ -40,9 +42,8 @@ var awsLookups = map[string]func(*Stack, Resource) computed{
 		return computed{"id": id, "imageId": id}
 	},
 	"aws:ec2/getSubnet:getSubnet": func(stack *Stack, query Resource) computed {
-		id := query.Text("id")
-		own := stack.withID(id)
-		return computed{"vpcId": cmp.Or(own.Text("vpcId"), VpcID), "availabilityZone": cmp.Or(own.Text("availabilityZone"), zoneOf(id))}
+		found := stack.placeOf(query.Text("id"))
+		return computed{"vpcId": found.vpcID, "availabilityZone": found.zone}
 	},
 	"aws:ec2/getSubnets:getSubnets": func(*Stack, Resource) computed {
 		return computed{"ids": []string{"subnet-0123456789abcdefa", "subnet-0123456789abcdefc", "subnet-0123456789abcdefd"}}
@@ -54,6 +55,14 @@ var awsLookups = map[string]func(*Stack, Resource) computed{
 	},
 	"aws:index/getCallerIdentity:getCallerIdentity": func(*Stack, Resource) computed { return computed{"accountId": account} },
 	"aws:index/getRegion:getRegion":                 func(*Stack, Resource) computed { return computed{"name": "us-east-1"} },
+}
+
+// place is where a subnet lies.
+type place struct{ vpcID, zone string }
+
+func (s *Stack) placeOf(subnetID string) place {
+	own, given := s.withID(subnetID), s.subnets[subnetID]
+	return place{cmp.Or(own.Text("vpcId"), given.vpcID, VpcID), cmp.Or(own.Text("availabilityZone"), given.zone, zoneOf(subnetID))}
 }
 
 // zoneOf puts a subnet of the user's in the zone whose letter ends its ID, if any does.

@@ -146,13 +146,21 @@ func TestAQuestionWithoutAnAnswerFailsTheTest(t *testing.T) {
 
 	stack := componentstest.Run(test, program)
 	stack.DependsOn(stack.Machine("salt-minion00"), stack.Named("misspelt"))
-	stack.Admitted(stack.Machine("misspelt"), 22)
+	stack.Admitted(stack.Named("misspelt"), 22)
+	stack.Machine("misspelt")
+	stack.Output("misspelt")
+	stack.Step("misspelt").Value("CONFIG")
+	stack.Step("salt-minion00-install").Value("MISSPELT")
 	preview := componentstest.Run(test, program, componentstest.Preview())
 	preview.Admitted(preview.Machine("salt-minion00"), 22)
 
 	assert.Equal(t, []any{
 		"componentstest: DependsOn was given a resource that the program did not register",
 		"componentstest: Admitted was given a resource that the program did not register",
+		"componentstest: the program registered no machine misspelt",
+		"componentstest: the program exported no output misspelt",
+		"componentstest: the program registered no step misspelt",
+		"componentstest: step salt-minion00-install has no known value MISSPELT",
 		"componentstest: Admitted needs IDs, which are unknown in a preview",
 	}, test.said)
 }
@@ -172,4 +180,17 @@ func TestCertificatesParseAndAreTheSameInEveryRun(t *testing.T) {
 	_, err := x509.ParseCertificate(block.Bytes)
 	require.NoError(t, err)
 	assert.Equal(t, ca, componentstest.Run(t, program).Output("ca").Value)
+}
+
+func TestAProgramNamesItsOwnVPCAndSubnets(t *testing.T) {
+	subnets := []string{"subnet-01", "subnet-02"}
+	stack := componentstest.Run(t, func(ctx *pulumi.Context) error {
+		ctx.Export("zone", ec2.LookupSubnetOutput(ctx, ec2.LookupSubnetOutputArgs{Id: pulumi.String(subnets[1])}).AvailabilityZone())
+		return fleetWith(ctx, func(args *components.SaltMinionFleetArgs) {
+			args.Network = spec.Network{VpcID: pulumi.String("vpc-0abc"), SubnetIDs: pulumi.ToStringArray(subnets)}
+		})
+	}, componentstest.Subnets("vpc-0abc", subnets...))
+
+	assert.Contains(t, subnets, stack.Machine("salt-minion00").Text("subnetId"))
+	assert.Equal(t, "us-east-1b", stack.Output("zone").Value)
 }

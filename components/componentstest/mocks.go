@@ -31,7 +31,7 @@ func newMocks() *mocks {
 	m := &mocks{
 		resources: map[string]func(Resource) computed{command: newCommand},
 		lookups:   maps.Clone(awsLookups),
-		stack:     &Stack{outputs: map[string]Output{}},
+		stack:     &Stack{outputs: map[string]Output{}, subnets: map[string]place{}},
 	}
 	maps.Copy(m.resources, awsResources)
 	maps.Copy(m.resources, ibmResources)
@@ -45,6 +45,11 @@ func (m *mocks) outputsOf(r Resource) computed {
 	outputs := computed{}
 	if strings.HasPrefix(r.Type, "aws:") {
 		outputs = newAWSResource(r)
+	}
+	if r.Type == instance {
+		m.lock.Lock()
+		outputs["availabilityZone"] = m.stack.placeOf(r.Text("subnetId")).zone
+		m.lock.Unlock()
 	}
 	if provide := m.resources[r.Type]; provide != nil {
 		maps.Copy(outputs, provide(r))

@@ -25,6 +25,16 @@ func SecretConfig(key, value string) Option {
 // Folder sets the folder that would hold Pulumi.yaml. Default: the test's own.
 func Folder(path string) Option { return func(info *pulumi.RunInfo) { info.RootDirectory = path } }
 
+// Subnets puts subnets that the program names by ID in a VPC that it names by ID, and in
+// us-east-1a, b, c and d in turn. Without it they are in VpcID.
+func Subnets(vpcID string, subnetIDs ...string) Option {
+	return func(info *pulumi.RunInfo) {
+		for i, id := range subnetIDs {
+			info.Mocks.(*mocks).stack.subnets[id] = place{vpcID, zones[i%len(zones)]}
+		}
+	}
+}
+
 // Outputs gives these outputs to every resource of a type, such as
 // aws:rds/instance:Instance, over any that the mocks give it. They are unknown in a
 // preview, unless the resource is one that is read, such as a stack reference.

@@ -63,13 +63,21 @@ func Try(program pulumi.RunFunc, options ...Option) (*Stack, error) {
 
 // Output is a stack output, or one field of it.
 type Output struct {
-	Value         any
-	Known, Secret bool
+	// Value is the plain Go value, which means nothing unless Known.
+	Value any
+	// Known is false for what a preview cannot tell.
+	Known bool
+	// Secret tells whether the state would hold it encrypted.
+	Secret bool
 }
 
 // Output returns a stack output. A field of a pulumi.Map is named as in salt.nodes.
 // The whole map is secret if any field is, and known if all are.
-func (s *Stack) Output(name string) Output { return s.outputs[name] }
+func (s *Stack) Output(name string) Output {
+	output, exported := s.outputs[name]
+	s.require(exported, "the program exported no output "+name)
+	return output
+}
 
 func (s *Stack) export(ctx *pulumi.Context, name string, value pulumi.Input) error {
 	if fields, ok := value.(pulumi.Map); ok {

@@ -12,30 +12,39 @@ import (
 type Stack struct {
 	// Resources are sorted by name.
 	Resources []Resource
-	Lookups   []Lookup
+	// Lookups are the calls of providers' functions, in the order in which they came.
+	Lookups []Lookup
 
 	outputs map[string]Output
+	subnets map[string]place
 	preview bool
-	t       testing.TB // nil after Try
+	asker
 }
 
+// An asker is the test that puts the questions. After Try there is none.
+type asker struct{ t testing.TB }
+
 // require fails the test over a question whose empty answer could make it pass.
-func (s *Stack) require(answerable bool, problem string) {
-	if !answerable && s.t != nil {
-		s.t.Helper()
-		s.t.Error("componentstest: " + problem)
+func (a asker) require(answerable bool, problem string) {
+	if !answerable && a.t != nil {
+		a.t.Helper()
+		a.t.Error("componentstest: " + problem)
 	}
 }
 
 // Resource is one registration. The zero Resource stands for none.
 type Resource struct {
-	Type, Name string
+	// Type is its token, such as aws:ec2/instance:Instance.
+	Type string
+	// Name is the name that it has in Pulumi, not in the cloud.
+	Name string
 	// ID is the one that the mocks gave it.
 	ID string
 	// Provider refers to an explicit provider, and is empty for the default one.
 	Provider string
 	// Inputs leaves out whatever is unknown.
-	Inputs        resource.PropertyMap
+	Inputs resource.PropertyMap
+	// IgnoreChanges are the paths of the inputs whose changes Pulumi would pass over.
 	IgnoreChanges []string
 	// SecretOutputs are those marked secret beyond what the provider marks.
 	SecretOutputs []string
@@ -49,8 +58,10 @@ type Alias struct{ Type, Name string }
 
 // Lookup is one call of a provider's function.
 type Lookup struct {
+	// Token names the function, and Provider is as in Resource.
 	Token, Provider string
-	Args            resource.PropertyMap
+	// Args are its arguments.
+	Args resource.PropertyMap
 }
 
 func (r Resource) key() string { return r.Name + " " + r.Type }
@@ -89,7 +100,7 @@ func (s *Stack) OfType(tokens ...string) []Resource {
 	return slices.DeleteFunc(slices.Clone(s.Resources), func(r Resource) bool { return !slices.Contains(tokens, r.Type) })
 }
 
-// Named returns the first resource with that name.
+// Named returns the first resource with that name, or else the zero one.
 func (s *Stack) Named(name string) Resource { return named(s.Resources, name) }
 
 func named(resources []Resource, name string) Resource {
@@ -112,7 +123,13 @@ func (s *Stack) Machines() []Resource { return s.OfType(instance, virtualServer)
 
 // Machine returns the machine with that name, which is the component's and the
 // node's, as in salt-minion00.
-func (s *Stack) Machine(name string) Resource { return named(s.Machines(), name) }
+func (s *Stack) Machine(name string) Resource { return s.mustFind("machine", s.Machines(), name) }
+
+func (s *Stack) mustFind(kind string, resources []Resource, name string) Resource {
+	found := named(resources, name)
+	s.require(found.Type != "", "the program registered no "+kind+" "+name)
+	return found
+}
 
 // Names returns the resources' names.
 func Names(resources []Resource) []string {

@@ -13,26 +13,39 @@ const command = "command:remote:Command"
 
 // Step is a script that would run on a host. Its name is the component's, the
 // host's and its own, as in salt-minion00-install.
-type Step struct{ Resource }
+type Step struct {
+	Resource
+	asker
+}
 
 // Steps returns every step.
 func (s *Stack) Steps() []Step {
 	var steps []Step
 	for _, r := range s.OfType(command) {
-		steps = append(steps, Step{r})
+		steps = append(steps, Step{r, s.asker})
 	}
 	return steps
 }
 
 // Step returns the step with that name.
-func (s *Stack) Step(name string) Step { return Step{named(s.OfType(command), name)} }
+func (s *Stack) Step(name string) Step {
+	return Step{s.mustFind("step", s.OfType(command), name), s.asker}
+}
 
 // Value returns one of the variables that the script is given, such as CONFIG. An
-// array's items come one a line. In a preview, it is empty if any value is unknown.
+// array's items come one a line. A preview cannot tell it if any value is unknown.
 func (s Step) Value(name string) string {
-	script, err := syntax.NewParser().Parse(strings.NewReader(s.Text("stdin")), s.Name)
+	value, given := assigned(s.Text("stdin"), name)
+	if s.Type != "" { // or else Stack.Step has failed the test
+		s.require(given, "step "+s.Name+" has no known value "+name)
+	}
+	return value
+}
+
+func assigned(text, name string) (value string, given bool) {
+	script, err := syntax.NewParser().Parse(strings.NewReader(text), "")
 	if err != nil {
-		return ""
+		return "", false
 	}
 	var items []string
 	for node := range syntax.Preorder(script) {
@@ -41,13 +54,14 @@ func (s Step) Value(name string) string {
 			continue
 		}
 		if assignment.Array == nil {
-			return unquote(assignment.Value)
+			return unquote(assignment.Value), true
 		}
+		given = true
 		for _, item := range assignment.Array.Elems {
 			items = append(items, unquote(item.Value))
 		}
 	}
-	return strings.Join(items, "\n")
+	return strings.Join(items, "\n"), given
 }
 
 func unquote(word *syntax.Word) string {
