@@ -43,7 +43,8 @@ type ICPCluster struct {
 // NewICPCluster builds and prepares the machines, and installs ICP if it is given
 // IBM's installer.
 func NewICPCluster(ctx *pulumi.Context, name string, args *ICPClusterArgs, opts ...pulumi.ResourceOption) (*ICPCluster, error) {
-	return construct[ICPCluster](ctx, "ICPCluster", name, args.Resolve, opts)
+	resolve := func() (ICPClusterArgs, error) { return resolveICP(ctx.RootDirectory(), args) }
+	return construct[ICPCluster](ctx, "ICPCluster", name, resolve, opts)
 }
 
 // Outputs returns the cluster's outputs under the names that a stack gives them.
@@ -58,9 +59,6 @@ func (c *ICPCluster) Outputs() pulumi.Map {
 }
 
 func (c *ICPCluster) build(in scope.Scope, args ICPClusterArgs) error {
-	if err := checkICPPaths(in.Ctx.RootDirectory(), args); err != nil {
-		return err
-	}
 	id, err := pki.NewID(in, "cluster-id")
 	if err != nil {
 		return err

@@ -1,21 +1,32 @@
 package components
 
 import (
+	"path/filepath"
+
 	"github.com/muster/muster/components/spec"
 	"github.com/muster/muster/internal/check"
 )
 
-// checkICPPaths is the part of validation that has to know how the program is run.
-func checkICPPaths(projectFolder string, args ICPClusterArgs) error {
+// resolveICP adds to Resolve the part that has to know how the program is run: it makes
+// paths absolute. Pulumi compares an upload by its digest, so a checkout that moves
+// uploads nothing.
+func resolveICP(projectFolder string, given *ICPClusterArgs) (ICPClusterArgs, error) {
+	args, err := given.Resolve()
 	at := check.Root()
-	rooted := func(at check.Field, file *spec.File) {
-		if file != nil && file.Path != "" {
-			at.At("path").Text(file.Path, check.Rooted(projectFolder))
+	locate := func(at check.Field, file *spec.File) *spec.File {
+		if file == nil || file.Path == "" || filepath.IsAbs(file.Path) {
+			return file
 		}
+		located := *file
+		located.Path = at.At("path").Text(file.Path, check.LocalFile(projectFolder))
+		return &located
 	}
-	rooted(at.At("docker").At("package"), args.Docker.Package)
+	args.Docker.Package = locate(at.At("docker").At("package"), args.Docker.Package)
 	if args.Installer != nil {
-		rooted(at.At("installer").At("archive"), args.Installer.Archive)
+		args.Installer.Archive = locate(at.At("installer").At("archive"), args.Installer.Archive)
 	}
-	return at.Err()
+	if mistakes := append(check.List(err), check.List(at.Err())...); len(mistakes) > 0 {
+		return args, mistakes
+	}
+	return args, nil
 }

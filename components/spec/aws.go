@@ -91,8 +91,7 @@ type Machine struct {
 // Disk is an EBS volume.
 type Disk struct {
 	// Size is its size in GiB, from 8 to 16,384. Default: `100`. A change grows the volume in
-	// place, and the file system at the next boot. A smaller size passes the preview, and EC2
-	// then refuses it.
+	// place, and the file system at the next boot. A smaller size fails the preview.
 	Size int `config:"size"`
 	// Type is `gp3`, `gp2` or `standard`. Default: `gp3`. A change is made in place.
 	Type string `config:"type"`
@@ -131,7 +130,7 @@ func (a AWS) resolve(at check.Field) AWS {
 	cidrs.Require(len(a.AdminCidrs)+others > 0, "is required: say who may reach SSH, as in "+
 		"`pulumi config set --path 'adminCidrs[0]' 198.51.100.7/32` with the address that you deploy from; "+
 		"adminSecurityGroupIds or adminPrefixListIds also do")
-	limit(cidrs, len(a.AdminCidrs)+others, maxAdmins)
+	cidrs.EntriesUpTo(len(a.AdminCidrs)+others, maxAdmins)
 	a.AdminCidrs = cidrs.Texts(a.AdminCidrs, check.CIDR)
 	a.AdminSecurityGroupIDs = at.At("adminSecurityGroupIds").Each(a.AdminSecurityGroupIDs, securityGroupID)
 	a.AdminPrefixListIDs = at.At("adminPrefixListIds").Each(a.AdminPrefixListIDs, prefixListID)
@@ -157,7 +156,7 @@ func reachesPrivateRange(cidr string) bool {
 }
 
 func resolveTags(at check.Field, tags pulumi.StringMap) pulumi.StringMap {
-	limit(at, len(tags), maxTags)
+	at.EntriesUpTo(len(tags), maxTags)
 	resolved := pulumi.StringMap{}
 	for _, key := range slices.Sorted(maps.Keys(tags)) {
 		at.At(key).Require(key != "Name", "is set by Muster, to each resource's own name")

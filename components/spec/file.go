@@ -1,7 +1,7 @@
 package spec
 
 import (
-	"os"
+	"path/filepath"
 
 	"github.com/muster/muster/internal/check"
 )
@@ -9,7 +9,7 @@ import (
 // File is a large file that boot needs. Give Path or URL.
 type File struct {
 	// Path is a local file, from the folder that holds Pulumi.yaml. Required without `url`. A
-	// change uploads it again, as does one of its contents.
+	// change uploads it again if the contents differ, as does an edit of the file.
 	Path string `config:"path"`
 	// URL is where boot downloads it from. A `file://` URL is a path on boot. A query, such as
 	// a presigned URL has, is kept secret. Required without `path`. A change downloads nothing
@@ -33,9 +33,8 @@ func (f *File) resolve(at check.Field) *File {
 	if r.URL != "" {
 		r.URL = at.At("url").Text(r.URL, fileURL)
 		at.At("sha256").Require(r.SHA256 != "", "is required with url, so that the download can be checked")
-	} else {
-		info, err := os.Stat(r.Path)
-		at.At("path").Require(err == nil && info.Mode().IsRegular(), "must be the path of a file, from the folder that holds Pulumi.yaml, and %q is none", r.Path)
+	} else if filepath.IsAbs(r.Path) { // any other waits until the project's folder is known
+		at.At("path").Text(r.Path, check.LocalFile(""))
 	}
 	if r.SHA256 != "" {
 		r.SHA256 = at.At("sha256").Text(r.SHA256, sha256Digest)

@@ -80,8 +80,8 @@ type SSHLogin struct {
 const maxListed = 100
 
 func (h Hosts) resolve(at check.Field) Hosts {
-	limit(at.At("sshPublicKeys"), len(h.SSHPublicKeys), maxListed)
-	limit(at.At("trustedCas"), len(h.TrustedCAs), maxListed)
+	at.At("sshPublicKeys").EntriesUpTo(len(h.SSHPublicKeys), maxListed)
+	at.At("trustedCas").EntriesUpTo(len(h.TrustedCAs), maxListed)
 	h.SSHPublicKeys = at.At("sshPublicKeys").Each(h.SSHPublicKeys, check.AuthorizedKey)
 	h.TrustedCAs = at.At("trustedCas").Each(h.TrustedCAs, check.Certificates)
 	if h.Proxy != nil {
@@ -99,10 +99,6 @@ func (h Hosts) resolve(at check.Field) Hosts {
 	return h
 }
 
-func limit(at check.Field, entries, most int) bool {
-	return at.Require(entries <= most, "has %d entries, and the limit is %d", entries, most)
-}
-
 func timeout(at check.Field, given, fallback time.Duration) time.Duration {
 	given = cmp.Or(given, fallback)
 	at.Require(time.Second <= given && given <= 12*time.Hour, "must be between 1s and 12h, not %s", given)
@@ -115,7 +111,7 @@ func (p Proxy) resolve(at check.Field) Proxy {
 	p.Password = at.At("password").Optional(p.Password, check.AnyText)
 	at.At("username").Require(p.Username != "" || p.Password == nil, "is required with a password")
 	at.At("password").Require(p.Username == "" || p.Password != nil, "is required with a username")
-	limit(at.At("noProxy"), len(p.NoProxy), maxListed)
+	at.At("noProxy").EntriesUpTo(len(p.NoProxy), maxListed)
 	p.NoProxy = at.At("noProxy").Texts(p.NoProxy, exemption)
 	return p
 }

@@ -67,7 +67,7 @@ func (i IBM) resolve(at check.Field) IBM {
 	cidrs := at.At("adminCidrs")
 	cidrs.Require(len(i.AdminCidrs) > 0, "is required: say who may reach SSH, as in "+
 		"`pulumi config set --path 'adminCidrs[0]' 198.51.100.7/32` with the address that you deploy from")
-	limit(cidrs, len(i.AdminCidrs), maxGroupRules)
+	cidrs.EntriesUpTo(len(i.AdminCidrs), maxGroupRules)
 	i.AdminCidrs = cidrs.Texts(i.AdminCidrs, check.CIDR)
 	if i.PrivateNetworkOnly && len(i.AdminCidrs) > 0 {
 		cidrs.Require(slices.ContainsFunc(i.AdminCidrs, reachesPrivateRange),
@@ -89,8 +89,8 @@ func (i IBM) resolve(at check.Field) IBM {
 	i.PublicVLAN = i.PublicVLAN.resolve(at.At("publicVlan"), "fcr")
 	at.At("publicVlan").Require(i.PublicVLAN == nil || !i.PrivateNetworkOnly, "cannot go with privateNetworkOnly")
 
-	limit(at.At("sshKeyLabels"), len(i.SSHKeyLabels), maxListed)
-	limit(at.At("tags"), len(i.Tags), maxListed)
+	at.At("sshKeyLabels").EntriesUpTo(len(i.SSHKeyLabels), maxListed)
+	at.At("tags").EntriesUpTo(len(i.Tags), maxListed)
 	i.SSHKeyLabels = at.At("sshKeyLabels").Texts(i.SSHKeyLabels, keyLabel)
 	i.Tags = at.At("tags").Texts(i.Tags, ibmTag)
 	return i

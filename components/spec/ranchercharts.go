@@ -27,7 +27,7 @@ type Chart struct {
 // Addon is an optional chart.
 type Addon struct {
 	// Enabled installs it, and gives the servers' role what it needs. While it is off, the
-	// other settings are ignored. Default: `false`. A change is refused for the cloud
+	// other settings are refused. Default: `false`. A change is refused for the cloud
 	// controller. The EBS driver is installed or uninstalled, and its volumes stay.
 	Enabled bool `config:"enabled"`
 	// Version is the chart's version. Default: `0.0.11` for the cloud controller, `2.63.1` for
@@ -103,8 +103,8 @@ func release(form check.Rule, prefix string, oldest uint64, oldestName string) c
 func (a *RancherClusterArgs) resolveRelease(at check.Field) {
 	a.RKE2Version = at.At("rke2Version").Text(cmp.Or(a.RKE2Version, "v1.35.7+rke2r1"), release(rke2Release, "v", 31, "v1.31"))
 	a.RKE2Mirror = strings.TrimRight(at.At("rke2Mirror").Text(cmp.Or(a.RKE2Mirror, "https://github.com/rancher/rke2/releases/download"), webURL), "/")
-	limit(at.At("rke2Sha256"), len(a.RKE2SHA256), maxListed)
-	a.RKE2SHA256 = at.At("rke2Sha256").Texts(a.RKE2SHA256, check.Hex(64, "a SHA-256 digest"))
+	at.At("rke2Sha256").EntriesUpTo(len(a.RKE2SHA256), maxListed)
+	a.RKE2SHA256 = at.At("rke2Sha256").Texts(a.RKE2SHA256, sha256Digest)
 }
 
 func (a *RancherClusterArgs) resolveCharts(at check.Field) {

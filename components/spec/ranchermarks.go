@@ -33,7 +33,7 @@ func checkMarkKey(key string) error {
 }
 
 func resolveLabels(at check.Field, labels map[string]string) map[string]string {
-	limit(at, len(labels), maxListed)
+	at.EntriesUpTo(len(labels), maxListed)
 	resolved := map[string]string{}
 	for _, key := range slices.Sorted(maps.Keys(labels)) {
 		err := checkMarkKey(key)
@@ -55,7 +55,7 @@ func ParseTaint(text string) Taint {
 }
 
 func resolveTaints(at check.Field, taints []string) []string {
-	limit(at, len(taints), maxListed)
+	at.EntriesUpTo(len(taints), maxListed)
 	taints = at.Texts(taints, taint)
 	seen := map[Taint]bool{}
 	for _, text := range taints {

@@ -130,7 +130,7 @@ func (a *RancherClusterArgs) resolveNodes(at check.Field) {
 
 	given := a.Agents
 	a.Agents = map[string]RKE2Pool{}
-	if !limit(at.At("agents"), len(given), maxListed) {
+	if !at.At("agents").EntriesUpTo(len(given), maxListed) {
 		return
 	}
 	for _, name := range slices.Sorted(maps.Keys(given)) {
@@ -148,7 +148,7 @@ func (p RKE2Pool) resolve(at check.Field, prefix string, base Machine) RKE2Pool 
 	p.Count = new(*cmp.Or(p.Count, new(1)))
 	retired := p.Retired
 	p.Retired = nil
-	if !at.At("count").Between(*p.Count, 0, maxPoolSize) || !limit(at.At("retired"), len(retired), maxPoolSize) {
+	if !at.At("count").Between(*p.Count, 0, maxPoolSize) || !at.At("retired").EntriesUpTo(len(retired), maxPoolSize) {
 		p.Count, retired = new(1), nil
 	}
 	p.Retired = at.At("retired").Texts(retired, p.ownName(prefix))

@@ -144,7 +144,7 @@ func (a *SaltMinionFleetArgs) resolveNames(at check.Field) {
 	a.Count = new(*cmp.Or(a.Count, new(1)))
 	retired := a.Retired
 	a.Retired = nil
-	if !at.At("count").Between(*a.Count, 0, maxMinions) || !limit(at.At("retired"), len(retired), maxMinions) {
+	if !at.At("count").Between(*a.Count, 0, maxMinions) || !at.At("retired").EntriesUpTo(len(retired), maxMinions) {
 		a.Count = new(0)
 		return
 	}
@@ -186,7 +186,7 @@ func (r SaltRepository) resolve(at check.Field) SaltRepository {
 
 func (b SaltBootstrap) resolve(at check.Field) SaltBootstrap {
 	b.URL = at.At("url").Text(b.URL, webURL)
-	b.SHA256 = at.At("sha256").Text(b.SHA256, check.Hex(64, "a SHA-256 digest"))
+	b.SHA256 = at.At("sha256").Text(b.SHA256, sha256Digest)
 	for i, arg := range b.Args {
 		at.At("args").Index(i).Text(arg, check.AnyText)
 		at.At("args").Index(i).Require(arg != "-I" && arg != "-l", "%s would leave downloads unchecked", arg)

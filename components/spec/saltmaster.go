@@ -137,7 +137,7 @@ func (m SaltMaster) resolve(at check.Field, minions Machine) SaltMaster {
 	if first != nil {
 		m.SSH = first.resolve(at.At("ssh"), m.Host)
 	}
-	limit(at.At("failover"), len(m.Failover), maxStandbys)
+	at.At("failover").EntriesUpTo(len(m.Failover), maxStandbys)
 	m.Failover = slices.Clone(m.Failover)
 	for i, standby := range m.Failover {
 		m.Failover[i] = standby.resolve(at.At("failover").Index(i), first)
@@ -227,7 +227,7 @@ var (
 )
 
 func resolveRemotes(at check.Field, remotes []GitRemote) []GitRemote {
-	limit(at, len(remotes), maxListed)
+	at.EntriesUpTo(len(remotes), maxListed)
 	var resolved []GitRemote
 	for i, remote := range remotes {
 		resolved = append(resolved, GitRemote{

@@ -14,8 +14,11 @@ const (
 )
 
 // Entries requires a list or mapping to be within the limit that all have.
-func (f Field) Entries(n int) bool {
-	return f.Require(n <= maxEntries, "has %d entries, and the limit is %d", n, maxEntries)
+func (f Field) Entries(n int) bool { return f.EntriesUpTo(n, maxEntries) }
+
+// EntriesUpTo is Entries for a field with a limit of its own.
+func (f Field) EntriesUpTo(n, most int) bool {
+	return f.Require(n <= most, "has %d entries, and the limit is %d", n, most)
 }
 
 // abridge leaves out the middle of a long text.
