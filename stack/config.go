@@ -2,6 +2,7 @@ package stack
 
 import (
 	"encoding/json"
+	"maps"
 	"reflect"
 	"slices"
 	"strings"
@@ -31,9 +32,9 @@ func readConfig(ctx *pulumi.Context) (config, check.Errors) {
 // A section is the value of one of topKeys, inspected and ready to decode.
 type section struct {
 	inspection
-	path, root string
-	data       any
-	mistakes   check.Errors
+	path     string
+	data     any
+	mistakes check.Errors
 }
 
 // section returns nil for a key that is not set.
@@ -43,13 +44,19 @@ func (c config) section(name string, to reflect.Type) *section {
 		return nil
 	}
 	text, _ := c.ctx.GetConfig(key)
-	s := &section{inspection: inspection{anySecret: c.ctx.IsConfigSecret(key)}, path: namespace + name, root: c.ctx.RootDirectory()}
+	s := &section{inspection: inspection{anySecret: c.ctx.IsConfigSecret(key), root: c.ctx.RootDirectory()}, path: namespace + name}
 	at := check.Root().At(s.path)
 	if at.Require(len(text) <= maxKeyBytes, "comes to %d bytes, and the limit is %d", len(text), maxKeyBytes) {
 		s.data = s.value(at, parse(text), c.file.config[key], to)
 	}
 	s.mistakes = check.List(at.Err())
 	return s
+}
+
+// has tells whether the section names a setting, if only to leave it empty.
+func (s *section) has(name string) bool {
+	mapping, _ := s.data.(map[string]any)
+	return spelling(name, slices.Collect(maps.Keys(mapping))) != ""
 }
 
 // parse reads a value as Pulumi passes it: a list or mapping as JSON, a scalar as

@@ -7,7 +7,6 @@ import (
 	"io/fs"
 	"maps"
 	"os"
-	"path/filepath"
 	"reflect"
 	"regexp"
 	"slices"
@@ -172,15 +171,12 @@ func plain(data any) (any, error) {
 // folder takes a path from where Pulumi.yaml is.
 func (r reader) folder(data any) (fs.FS, error) {
 	path, err := asText(data)
-	if err == nil {
-		path, err = check.Rooted(r.root)(path)
-	}
 	if err != nil {
 		return nil, err
 	}
-	full := path
-	if !filepath.IsAbs(path) {
-		full = filepath.Join(r.root, path)
+	full, err := check.Rooted(r.root)(path)
+	if err != nil {
+		return nil, err
 	}
 	if info, err := os.Stat(full); err != nil || !info.IsDir() || strings.TrimSpace(path) == "" {
 		return nil, fmt.Errorf("must be the path of a folder, from the one that holds Pulumi.yaml, and %q is none", path)

@@ -109,6 +109,14 @@ func (t typed) isSecret() bool {
 	return len(fields) == 1 && fields["secure"].Node != nil
 }
 
+// passSecrecy returns a field of t, or t itself if that is one secret: all in it is then secret.
+func (t typed) passSecrecy(field typed) typed {
+	if t.isSecret() {
+		return t
+	}
+	return field
+}
+
 // bare returns the spelling of a scalar that has no quotes.
 func (t typed) bare() string {
 	if t.Node == nil || t.Kind != yaml.ScalarNode || t.Style != 0 {

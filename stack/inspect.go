@@ -12,6 +12,7 @@ import (
 
 	"github.com/pulumi/pulumi/sdk/v3/go/pulumi"
 
+	"github.com/muster/muster/components/spec"
 	"github.com/muster/muster/internal/check"
 )
 
@@ -25,6 +26,8 @@ type inspection struct {
 	// anySecret is Pulumi's word that the key holds a secret somewhere.
 	anySecret bool
 	secrets   []string
+	// root is the folder that holds Pulumi.yaml.
+	root string
 }
 
 // value checks data that is meant for the type to, and returns it with its secrets marked.
@@ -80,7 +83,7 @@ func (in *inspection) entries(at check.Field, mapping map[string]any, source typ
 		_, nested := mapping[key].(map[string]any)
 		at.At(key).Require(!nested || (of != textInput && of.Kind() != reflect.String),
 			`must be text, not a mapping; with --path, a key that has dots is written ["a.b"]`)
-		mapping[key] = in.value(at.At(key), mapping[key], sources[key], of)
+		mapping[key] = in.value(at.At(key), mapping[key], source.passSecrecy(sources[key]), of)
 	}
 }
 
@@ -95,7 +98,10 @@ func (in *inspection) settings(at check.Field, mapping map[string]any, source ty
 			at.At(key).Failf("is also set as %s", seen[name])
 		default:
 			seen[name] = key
-			mapping[key] = in.value(at.At(name), mapping[key], sources[key], fields[name])
+			mapping[key] = in.value(at.At(name), mapping[key], source.passSecrecy(sources[key]), fields[name])
+			if path, _ := mapping[key].(string); of == reflect.TypeFor[spec.File]() && name == "path" && path != "" {
+				mapping[key] = at.At(name).Text(path, check.Rooted(in.root))
+			}
 			standsForDefault(at.At(name), mapping[key], fields[name])
 		}
 	}
@@ -145,15 +151,20 @@ func (in *inspection) scalar(at check.Field, data any, source typed, to reflect.
 	case string:
 		if in.anySecret && source.isSecret() {
 			in.secrets = append(in.secrets, data)
-			at.Require(takesSecret(at.Path(), data, to),
-				"cannot be kept secret, because it shows in names, outputs or the state: set it without --secret")
+			at.Require(takesSecret(at.Path(), data, to), cannotBeSecret)
 			return secret(data)
 		}
 		at.Require(!isDate(data), "is text that %s", wasDate)
 		// Pulumi takes these for text, and Salt, Helm and Ansible for booleans.
 		_, isSwitch := asSwitch(data)
 		at.Require(to != freeForm || !isSwitch || source.bare() != data,
-			"%s is ambiguous: write true or false, or put it in quotes", data)
+			"%s is ambiguous: write true or false, or put it in quotes; `pulumi config set` adds none to a value "+
+				"that it overwrites, so `pulumi config rm --path` that first", data)
+		// With no stack file to say which text is the secret, it is any that can be.
+		if in.anySecret && source.Node == nil && (to == freeForm || keepsSecret(at.Path(), data)) {
+			in.secrets = append(in.secrets, data)
+			return secret(data)
+		}
 	}
 	return data
 }
@@ -168,7 +179,8 @@ func checkNumber(at check.Field, number json.Number, spelt string, mayBeText boo
 	}
 	// With --config-file, the stack's own file is not where the number came from.
 	read, err := strconv.ParseFloat(fmt.Sprint(readAs(spelt)), 64)
-	if err != nil || read != value || spelt == number.String() {
+	asPulumiWrites := strconv.FormatFloat(value, 'g', -1, 64)
+	if err != nil || read != value || spelt == number.String() || spelt == asPulumiWrites {
 		return
 	}
 	decimal, _ := strconv.ParseFloat(spelt, 64)

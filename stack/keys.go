@@ -28,15 +28,19 @@ func findKeys(ctx *pulumi.Context, file stackFile) (map[string]string, check.Err
 	for _, key := range configKeys(ctx, file) {
 		space, name, _ := strings.Cut(key, ":")
 		first, _, nested := strings.Cut(strings.ReplaceAll(name, "[", "."), ".")
+		// `pulumi config set` puts a key in the project's namespace, which may also hold
+		// keys of the project's own.
+		ours := space+":" == namespace || (space == ctx.Project() && spelling(first, topKeys()) != "")
 		switch known := spelling(name, topKeys()); {
-		case space+":" != namespace:
+		case !ours:
 			at.At(key).Require(known == "" || !near(space+":", namespace), "is not a setting; did you mean %s%s?", namespace, known)
 		case known != "":
 			if at.At(key).Require(found[known] == "", "is also set as %s", found[known]) {
 				found[known] = key
 			}
 		case nested && spelling(first, topKeys()) != "":
-			at.At(key).Failf("is a path taken for one key: remove it with `pulumi config rm '%s'`, and set it with --path", name)
+			at.At(key).Failf("is a path taken for one key: remove it with `pulumi config rm '%s'`, and set it with --path",
+				strings.TrimPrefix(key, ctx.Project()+":"))
 		default:
 			at.At(key).Failf("is not a setting; %s", suggest(name, topKeys()))
 		}
@@ -51,7 +55,7 @@ func configKeys(ctx *pulumi.Context, file stackFile) []string {
 	_ = json.Unmarshal([]byte(os.Getenv(pulumi.EnvConfig)), &passed) // an inline program has none
 	keys := slices.AppendSeq(slices.Collect(maps.Keys(passed)), maps.Keys(file.config))
 	for _, name := range topKeys() {
-		keys = append(keys, namespace+name)
+		keys = append(keys, namespace+name, ctx.Project()+":"+name)
 	}
 	slices.Sort(keys)
 	return slices.DeleteFunc(slices.Compact(keys), func(key string) bool {

@@ -70,6 +70,10 @@ func (c config) admins() (admins []string, mistakes check.Errors) {
 	}
 	section.report(section.decode(&admins, false))
 	at := check.Root().At(section.path)
+	// No entry takes a secret, so it does not matter that only a stack file says which is one.
+	if !at.Require(!section.anySecret || len(section.secrets) > 0, cannotBeSecret) {
+		return nil, check.List(at.Err())
+	}
 	at.Texts(admins, check.CIDR)
 	section.report(check.List(at.Err()))
 	return admins, section.mistakes

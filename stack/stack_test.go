@@ -186,3 +186,11 @@ func TestFoldersAreFoundFromPulumiYAML(t *testing.T) {
 	require.NoError(t, err)
 	assert.NotEmpty(t, built.Step("salt-saltmaster-install").Value("STATES"))
 }
+
+func TestFilesAreFoundFromPulumiYAML(t *testing.T) {
+	root := t.TempDir()
+	require.NoError(t, os.WriteFile(filepath.Join(root, "docker.bin"), []byte("docker"), 0o644))
+	built, err := try(t, admins+"muster:icp: {datacenter: dal10, docker: {package: {Path: docker.bin}}}", componentstest.Folder(root))
+	require.NoError(t, err)
+	assert.Len(t, built.OfType("command:remote:CopyToRemote"), 1)
+}

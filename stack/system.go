@@ -33,8 +33,11 @@ func systemOf[Args any, Pointer arguments[Args], Component interface{ Outputs() 
 		var open, args Args
 		section.report(section.decode(&open, false))
 		_ = section.decode(&args, section.anySecret)
-		inherit(&args, admins)
-		inherited := inherit(&open, admins)
+		inherited := !section.has(adminCidrs)
+		if inherited {
+			inherit(&args, admins)
+			inherit(&open, admins)
+		}
 		section.report(locate(check.List(Pointer(&open).Validate()), key, inherited))
 
 		build := func() error {
@@ -48,14 +51,9 @@ func systemOf[Args any, Pointer arguments[Args], Component interface{ Outputs() 
 	}}
 }
 
-// inherit gives a system the stack's adminCidrs unless it has its own.
-func inherit[Args any](args *Args, admins []string) bool {
-	field := reflect.ValueOf(args).Elem().FieldByName("AdminCidrs")
-	if field.Len() > 0 {
-		return false
-	}
-	field.Set(reflect.ValueOf(admins))
-	return true
+// inherit gives a system the stack's adminCidrs.
+func inherit[Args any](args *Args, admins []string) {
+	reflect.ValueOf(args).Elem().FieldByName("AdminCidrs").Set(reflect.ValueOf(admins))
 }
 
 // locate gives a system's mistakes their paths in the stack file.

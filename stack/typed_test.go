@@ -86,7 +86,7 @@ func TestAValueThatWouldBeRetypedIsRefused(t *testing.T) {
 		salt("grains: {a: 2027-01-31T10:00:00.5Z}"): at + "grains.a: is text that YAML read as a date",
 		salt("tags: {expires: 2027-01-31}"):         at + "tags.expires: is text that YAML read as a date",
 		salt("tags: {example: {com/team: a}}"):      at + `tags.example: must be text, not a mapping; with --path, a key that has dots is written ["a.b"]`,
-		salt("minionConfig: {ipv6: no}"):            at + "minionConfig.ipv6: no is ambiguous: write true or false, or put it in quotes",
+		salt("minionConfig: {ipv6: no}"):            at + "minionConfig.ipv6: no is ambiguous: write true or false, or put it in quotes; `pulumi config set` adds none",
 		salt("count: 010"):                          at + "count: YAML reads 010 as 8:",
 		salt("count: "):                             at + "count: has no value: give one, or leave it out for the default",
 		salt("proxy: "):                             at + "proxy: has no value",
@@ -191,4 +191,63 @@ func TestWhatIsPastALimitIsRefusedBriefly(t *testing.T) {
 	mistakes := refused(t, built, err)
 	assert.Less(t, len(mistakes[0]), 700)
 	assert.Equal(t, []string{"and 51 more"}, mistakes[100:])
+}
+
+func TestKeysInTheProjectsNamespaceAreRead(t *testing.T) {
+	const fleet = `{"count": 3, "master": {"create": true}}`
+	options := []componentstest.Option{
+		componentstest.Config("project:adminCidrs", "198.51.100.7"), componentstest.Config("project:salt", fleet),
+		componentstest.Config("project:ownKey", "x"),
+	}
+	t.Setenv(pulumi.EnvConfig, `{"project:ownKey": "x"}`)
+	assert.Len(t, componentstest.Run(t, stack.Program, options...).Machines(), 4)
+
+	built, err := componentstest.Try(stack.Program, append(options, componentstest.Config("muster:salt", fleet))...)
+	assert.Equal(t, []string{"project:salt: is also set as muster:salt"}, refused(t, built, err))
+}
+
+func TestASystemsEmptyAdminCidrsStayEmpty(t *testing.T) {
+	for settings, want := range map[string][]string{
+		"adminCidrs: [],": {"sg-a"}, "admincidrs: ,": {"sg-a"}, "": {"198.51.100.7/32", "sg-a"},
+	} {
+		built, err := try(t, salt(settings+" adminSecurityGroupIds: sg-a"))
+		require.NoError(t, err)
+		assert.Equal(t, want, built.Admitted(built.Machine("salt-minion00"), 22), settings)
+	}
+}
+
+func TestFloatsAreTakenAsPulumiWritesThem(t *testing.T) {
+	built, err := try(t, salt("grains: {a: 1e-05, b: 1.0000005e+06}"))
+	require.NoError(t, err)
+	assert.Regexp(t, `"a": (0\.00001|1(\.0)?e-05)\s+"b": (1000000\.5|1\.0000005e\+06)`, built.Step("salt-minion00-install").Value("CONFIG"))
+}
+
+func TestAllInASecretKeyIsSecret(t *testing.T) {
+	assertOneMistakeEach(t, map[string]string{
+		admins + `muster:salt: {secure: '{"master": {"create": true}, "tags": {"a": "hunter2"}}'}`: "muster:salt.tags.a: cannot be kept secret",
+	})
+}
+
+func TestWithoutAStackFileWhatCanBeSecretIs(t *testing.T) {
+	const key = "ssh-ed25519 AAAAC3NzaC1lZDI1NTE5AAAAIOZLXiiz8UKpZ902jmnXBeM4xmuLnDTbKZf6nX89rAJn"
+	inline, office := componentstest.Folder(""), componentstest.Config("muster:adminCidrs", "198.51.100.7")
+	fleet := componentstest.SecretConfig("muster:salt", `{"namePrefix": "web", "sshPublicKeys": ["`+key+`"], "master": {"create": true}}`)
+	uses := 0
+	for _, resource := range componentstest.Run(t, stack.Program, inline, office, fleet).Resources {
+		for name, input := range resource.Inputs {
+			if strings.Contains(input.String(), key) {
+				uses++
+				assert.True(t, input.ContainsSecrets(), "%s of %s", name, resource.Name)
+			}
+		}
+	}
+	assert.Positive(t, uses)
+
+	_, err := componentstest.Try(stack.Program, inline, office, componentstest.SecretConfig("muster:salt", `{"master": {"host": "hunter 2"}}`))
+	assert.ErrorContains(t, err, "without scheme or port, not [secret]")
+
+	built, err := componentstest.Try(stack.Program, inline, fleet, componentstest.SecretConfig("muster:adminCidrs", `["198.51.100.7"]`))
+	assert.Equal(t, []string{
+		"muster:adminCidrs: cannot be kept secret, because it shows in names, outputs or the state: set it without --secret",
+	}, refused(t, built, err))
 }
