@@ -31,3 +31,10 @@ func TestAPreviewShowsTheMachinesBeforeTheVPCExists(t *testing.T) {
 	assert.Len(t, stack.Machines(), 2)
 	assert.False(t, stack.Output("salt.nodes").Known)
 }
+
+func TestTheSubnetIsInAZoneThatHasTheInstanceType(t *testing.T) {
+	stack := componentstest.Run(t, program, office, componentstest.Answer(
+		"aws:ec2/getInstanceTypeOfferings:getInstanceTypeOfferings", map[string]any{"locations": []string{"us-east-1d", "us-east-1c"}}))
+
+	assert.Equal(t, "us-east-1c", stack.Named("public").Text("availabilityZone"))
+}
