@@ -61,12 +61,10 @@ func goGetMuster(t *testing.T, dir string) {
 			"GIT_CONFIG_COUNT=1", "GIT_CONFIG_KEY_0=url.file://"+origin+".insteadOf", "GIT_CONFIG_VALUE_0=https://"+musterModule)
 		return mustOutput(t, cmd)
 	}
+	copyCheckout(t, origin)
 	// The message makes the commit, and so the version, this run's alone.
-	commit := run("bash", "-euo", "pipefail", "-c", `
-		git -C "$0" ls-files -z --cached --others --exclude-standard | tar -c -C "$0" --null --ignore-failed-read -T - | tar -x -C "$1"
-		cd "$1" && git init -q && git add -A
-		git -c user.name=test -c user.email=test@example.com -c commit.gpgSign=false commit -q -m "$1"
-		git rev-parse HEAD`, checkout, origin)
+	run("git", "-C", origin, "-c", "user.name=test", "-c", "user.email=test@example.com", "-c", "commit.gpgSign=false", "commit", "-q", "-m", origin)
+	commit := run("git", "-C", origin, "rev-parse", "HEAD")
 
 	run("go", "mod", "init", "example.com/fleet")
 	run("go", "get", musterModule+"@"+commit)

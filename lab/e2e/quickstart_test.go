@@ -18,11 +18,7 @@ func TestTheREADMEsFirstCommandWorksInAFreshClone(t *testing.T) {
 		cmd.Dir = clone
 		return mustOutput(t, cmd)
 	}
-	// A copy rather than `git clone`, so that uncommitted work is tested too.
-	mustOutput(t, exec.CommandContext(t.Context(), "bash", "-euo", "pipefail", "-c", `
-		mkdir "$1"
-		git -C "$0" ls-files -z --cached --others --exclude-standard | tar -c -C "$0" --null --ignore-failed-read -T - | tar -x -C "$1"
-		git -C "$1" init -q && git -C "$1" add -A`, checkout, clone))
+	copyCheckout(t, clone)
 	tracked := run("git", "status", "--porcelain")
 
 	run("lab/run", "pulumi", "up", "--yes")
@@ -44,4 +40,14 @@ func TestTheREADMEsFirstCommandWorksInAFreshClone(t *testing.T) {
 		assert.NotContains(t, run("lab/ctl", "hosts"), node.ID)
 	}
 	assert.Equal(t, tracked, run("git", "status", "--porcelain"))
+}
+
+// copyCheckout makes a git repository with the working tree's files staged. Unlike
+// `git clone`, it takes uncommitted work too.
+func copyCheckout(t *testing.T, dir string) {
+	t.Helper()
+	mustOutput(t, exec.CommandContext(t.Context(), "bash", "-euo", "pipefail", "-c", `
+		mkdir -p "$1"
+		git -C "$0" ls-files -z --cached --others --exclude-standard | tar -c -C "$0" --null --ignore-failed-read -T - | tar -x -C "$1"
+		git -C "$1" init -q && git -C "$1" add -A`, checkout, dir))
 }
