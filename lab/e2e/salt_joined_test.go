@@ -133,7 +133,7 @@ func TestSaltFleetOnAMasterKnownOnlyByAddress(t *testing.T) {
 	s := newStack(t, config(strings.Replace(saltMirror("http"), saltFingerprint, wrong[:40], 1), master.PrivateIP))
 
 	t.Run("a wrong signing key installs nothing", func(t *testing.T) {
-		s.upFails(t, "lone00: step install failed", "wrong signing key: http://mirror.lab/salt/key.asc holds no key with fingerprint AAAA")
+		s.upFails(t, "lone00: step install failed", "wrong signing key", "required signer: AAAA")
 		onHost(t, "lone00", "test ! -e /usr/bin/salt-minion")
 		assert.Equal(t, "lone00", mustOutput(t, s.login("lone00", "'sudo test -e /var/log/muster/install.log && hostname'")),
 			"the log can be read, although the stack has no outputs yet")

@@ -41,9 +41,9 @@ apt_get() {
         until=$((SECONDS + RETRY_FOR))
         ;;
       *'dpkg was interrupted'*) dpkg --force-confold --configure -a 8>&- ;;
-      *'is not signed'* | *NO_PUBKEY* | *'Missing key'*)
+      *'is not signed'* | *NO_PUBKEY* | *'Missing key'* | *'signature verification failed'*)
         echo "$output"
-        fail "a package repository is not signed by its signing key"
+        fail "wrong signing key: a package repository is not signed by the key and fingerprint that it was given"
         ;;
       *'Failed to fetch'* | *'Release file'*)
         echo "$output"
@@ -80,17 +80,14 @@ ensure_packages() {
 # add_repository NAME URL SUITE KEY_URL FINGERPRINT. Only the key with that
 # fingerprint is trusted, whatever else the key file holds, and only for that URL.
 add_repository() {
-  local work other keyring=/etc/apt/keyrings/muster-$1.gpg
-  # A wrong address from an earlier run must not break the update that installs gpg.
+  local other key=/var/lib/muster/$1.key keyring=/etc/apt/keyrings/muster-$1.gpg
+  # A wrong address from an earlier run must not break the update that installs curl.
   forget_repository "$1"
-  ensure_packages curl gpg
-  work=$(mktemp -d)
-  download "$4" "$work/key"
-  gpg --homedir "$work" --batch --no-autostart --import "$work/key" || fail "$4 is not an OpenPGP signing key"
-  gpg --homedir "$work" --batch --no-autostart --export "$5" >"$work/trusted"
-  [[ -s $work/trusted ]] || fail "wrong signing key: $4 holds no key with fingerprint $5"
-  install -D -m 644 "$work/trusted" "$keyring"
-  rm -r "$work"
+  ensure_packages curl
+  download "$4" "$key"
+  # apt goes by the name to tell an armoured key from a binary one.
+  if grep -q '^-----BEGIN PGP' "$key"; then keyring=${keyring%gpg}asc; fi
+  install -D -m 644 "$key" "$keyring"
   # apt reads no list at all once one address is given with two keys.
   while IFS= read -r other; do
     [[ ${other##*/} == "$1".* ]] || fail "$other already lists $2; remove it from there"
@@ -100,7 +97,7 @@ add_repository() {
 URIs: $2
 Suites: $3
 Components: main
-Signed-By: $keyring"
+Signed-By: $keyring $5"
   apt_get update
 }
 
