@@ -36,11 +36,13 @@ func (s *stack) login(node, words string) *exec.Cmd {
 	return s.shell(s.documentedLogin() + " " + node + " " + words)
 }
 
-// loginWith is login for a user whose SSH agent holds a key.
-func (s *stack) loginWith(key, node, words string) *exec.Cmd {
-	cmd := s.shell("ssh-agent sh -c 'ssh-add -q - && " + s.documentedLogin() + " " + node + " " + words + "'")
-	cmd.Stdin = strings.NewReader(key)
-	return cmd
+// loginByOutputs saves a fleet's outputs as the docs say, and runs a command on a node with plain ssh.
+func (s *stack) loginByOutputs(t *testing.T, fleet saltFleet, node, command string) string {
+	t.Helper()
+	for name, text := range map[string]string{"salt.ssh": fleet.SSHConfig, "salt.known_hosts": fleet.KnownHosts, "salt.key": fleet.SSHPrivateKey} {
+		require.NoError(t, os.WriteFile(filepath.Join(s.dir, name), []byte(text), 0o600))
+	}
+	return mustOutput(t, s.shell("ssh -F salt.ssh -o BatchMode=yes "+node+" "+command))
 }
 
 // assertLoginIsSafe needs a node that is up.

@@ -68,7 +68,8 @@ func TestSaltFleetWithItsOwnMaster(t *testing.T) {
 		assert.False(t, strings.Contains(s.mustPulumi("stack", "export", "--show-secrets"), minionKey), "a minion's key never leaves it")
 	})
 
-	t.Run("the outputs log in to a node by name", func(t *testing.T) {
+	t.Run("the documented command logs in to a node by name, and so does ssh with the outputs", func(t *testing.T) {
+		assert.Equal(t, "minion01", s.loginByOutputs(t, fleet, "minion01", "sudo hostname"))
 		assert.Equal(t, "minion01", mustOutput(t, s.login("minion01", "sudo hostname")))
 	})
 

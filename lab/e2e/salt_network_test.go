@@ -3,6 +3,7 @@ package e2e
 import (
 	"fmt"
 	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 
@@ -26,9 +27,11 @@ func TestTwentyMinionsBehindAStockBastion(t *testing.T) {
 		assert.Empty(t, node.PublicIP)
 	}
 	assertNoSecrets(t, []string{keyLine(in.PrivateKey)}, map[string]string{"the output": output, "the state": s.mustPulumi("stack", "export")})
-	// The bastion takes the keys in the user's own agent.
-	login := s.loginWith(in.PrivateKey, "minion19", "hostname")
-	assert.Equal(t, "minion19", mustOutput(t, login))
+	assert.Equal(t, "minion19", mustOutput(t, s.login("minion19", "hostname")))
+	// In the outputs, the bastion's key is the user's own to configure.
+	require.NoError(t, os.WriteFile(filepath.Join(s.dir, "bastion.key"), []byte(in.PrivateKey), 0o600))
+	fleet.SSHConfig += "\nHost salt-bastion\n  IdentityFile bastion.key\n"
+	assert.Equal(t, "minion18", s.loginByOutputs(t, fleet, "minion18", "hostname"))
 }
 
 // holdAptLocks is cloud-config that does what unattended upgrades do on a first boot, until

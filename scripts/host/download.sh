@@ -41,7 +41,7 @@ apt_get() {
         until=$((SECONDS + RETRY_FOR))
         ;;
       *'dpkg was interrupted'*) dpkg --force-confold --configure -a 8>&- ;;
-      *'is not signed'* | *NO_PUBKEY* | *'Missing key'* | *'signature verification failed'*)
+      *'is not signed'* | *NO_PUBKEY* | *'Missing key'* | *'signature verification'*)
         echo "$output"
         fail "wrong signing key: a package repository is not signed by the key and fingerprint that it was given"
         ;;
