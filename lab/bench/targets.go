@@ -43,7 +43,7 @@ func targets() []target {
 		{"ICP, 11 machines, parallel 64", "icp/muster", "icp/tofu", icpLimit, "s", faster(1.5)},
 		{"Salt, 40 minions, parallel 10, against waiting", "salt-40/muster", "salt-40/waiting", ec2Limit(40, narrow), "s", faster(2)},
 		{"Salt, 40 minions, parallel 10, against fire-and-forget", "salt-40/muster", "salt-40/forget", ec2Limit(40, narrow), "s", within(1.15)},
-		{"Default size: Rancher (run as 1 + 3)", "rancher-3/muster", "", rancherLimit(0, wide), "s", nearLimit},
+		{"Default size: Rancher, 1 server", "rancher-0/muster", "", rancherLimit(0, wide), "s", nearLimit},
 		{"Default size: Salt, 1 minion and its master", "salt-1/muster", "", ec2Limit(2, wide), "s", nearLimit},
 		{"Default size: ICP", "icp/muster", "", icpLimit, "s", nearLimit},
 		{"Adding one Rancher agent to 24", "rancher-24/muster add", "", ec2Limit(1, narrow), "s", nearLimit},

@@ -28,6 +28,7 @@ var trials = []trial{
 	{name: "rancher-24/tofu", do: func(r *run) { r.rancherBaseline(24, narrow) }},
 	{name: "rancher-3/muster", do: func(r *run) { r.rancher(3, wide) }},
 	{name: "rancher-3/tofu", do: func(r *run) { r.rancherBaseline(3, wide) }},
+	{name: "rancher-0/muster", do: func(r *run) { r.rancher(0, wide) }},
 	{name: "icp/muster", do: (*run).icp},
 	{name: "icp/tofu", do: (*run).icpBaseline},
 	{name: "salt-1/muster", do: (*run).saltWithMaster},
