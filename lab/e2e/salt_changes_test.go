@@ -127,7 +127,7 @@ func TestSaltFleetThroughItsChanges(t *testing.T) {
 	t.Run("a smaller disk is refused at preview", func(t *testing.T) {
 		set("salt.rootDisk.size", "150")
 		defer set("salt.rootDisk.size", "200")
-		s.previewFails(t, "the minion has rootDisk.size 200, which cannot shrink to 150")
+		s.previewFails(t, "has rootDisk.size 200, which cannot shrink to 150")
 	})
 
 	t.Run("after every host has rebooted all comes back, and up changes nothing", func(t *testing.T) {

@@ -2,7 +2,6 @@ package e2e
 
 import (
 	"encoding/json"
-	"fmt"
 	"maps"
 	"os"
 	"path/filepath"
@@ -184,7 +183,7 @@ func TestSecretsFromConfigSetReachTheHostsAndNothingElse(t *testing.T) {
 	})
 
 	t.Run("a long step shows its progress", func(t *testing.T) {
-		assert.Regexp(t, fmt.Sprintf(`salt-web00-install .*installing salt-minion %s`, saltVersion), output)
+		assert.Regexp(t, `(?s)salt-web00-boot [^\n]*waiting for cloud-init.*salt-web00-install [^\n]*starting salt-minion`, output)
 	})
 	t.Run("the login checks host keys and writes down no private key", func(t *testing.T) {
 		s.assertLoginIsSafe(t, "web00")

@@ -61,6 +61,7 @@ run_service() {
 }
 
 enable_and() {
+  progress "starting $PACKAGE $VERSION"
   systemctl enable "$PACKAGE"
   systemctl "$@" "$PACKAGE" || service_failed "does not start"
 }

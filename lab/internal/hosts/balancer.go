@@ -59,6 +59,7 @@ func (f *Fleet) reconcileBalancers(ctx context.Context, wanted map[string]Machin
 		f.balancers[id].Machine = m
 		errs = append(errs, json.NewEncoder(f.balancers[id].updates).Encode(m.Listeners))
 	}
+	f.named.Store(new(f.balancerMachines()))
 	return errors.Join(errs...)
 }
 
@@ -83,13 +84,14 @@ func (f *Fleet) balancerMachines() (machines []Machine) {
 	return machines
 }
 
-// Resolve returns the address of the load balancer with that DNS name.
+// Resolve returns the address of the load balancer with that DNS name. It does not wait for the fleet's lock, which
+// is held for as long as any host takes to shut down.
 func (f *Fleet) Resolve(name string) (netip.Addr, bool) {
-	f.mu.Lock()
-	defer f.mu.Unlock()
-	for _, b := range f.balancers {
-		if strings.EqualFold(b.Name, name) {
-			return cmp.Or(b.PublicIP, b.PrivateIP), true
+	if balancers := f.named.Load(); balancers != nil {
+		for _, b := range *balancers {
+			if strings.EqualFold(b.Name, name) {
+				return cmp.Or(b.PublicIP, b.PrivateIP), true
+			}
 		}
 	}
 	return netip.Addr{}, false

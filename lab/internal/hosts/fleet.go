@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"slices"
 	"sync"
+	"sync/atomic"
 
 	"golang.org/x/sys/unix"
 
@@ -36,6 +37,7 @@ type Fleet struct {
 	ruleset string // as last loaded
 
 	balancers map[string]*balancer
+	named     atomic.Pointer[[]Machine] // the same, for Resolve
 }
 
 // NewFleet takes over the caller's network and mount namespaces, which must be the lab's own.

@@ -7,8 +7,6 @@ import (
 	"runtime"
 
 	"golang.org/x/sys/unix"
-
-	"github.com/muster/muster/lab/internal/hosts"
 )
 
 // Enter moves the calling goroutine into the lab's network for good, and with it whatever it starts or executes.
@@ -23,10 +21,6 @@ func (l Lab) Enter(ctx context.Context) error {
 		return err
 	}
 	defer network.Close()
-	resolver := l.Path("resolv.conf")
-	if err := os.WriteFile(resolver, []byte("nameserver "+hosts.Gateway+"\n"), 0o644); err != nil {
-		return err
-	}
 
 	runtime.LockOSThread() // namespaces belong to threads
 	if err := unix.Setns(int(network.Fd()), unix.CLONE_NEWNET); err != nil {
@@ -39,7 +33,7 @@ func (l Lab) Enter(ctx context.Context) error {
 	if err := unix.Mount("", "/", "", unix.MS_REC|unix.MS_SLAVE, ""); err != nil {
 		return fmt.Errorf("detaching the mounts: %w", err)
 	}
-	if err := unix.Mount(resolver, "/etc/resolv.conf", "", unix.MS_BIND, ""); err != nil {
+	if err := unix.Mount(l.Path("resolv.conf"), "/etc/resolv.conf", "", unix.MS_BIND, ""); err != nil {
 		return fmt.Errorf("replacing /etc/resolv.conf: %w", err)
 	}
 	return nil

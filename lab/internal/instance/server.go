@@ -42,6 +42,10 @@ func (l Lab) Serve(ctx context.Context, image, conda, kubernetes string) error {
 		return err
 	}
 	mirror := internet.Mirror(l.Path())
+	// Written once, since every command in the lab has this very file mounted.
+	if err := os.WriteFile(l.Path("resolv.conf"), []byte("nameserver "+hosts.Gateway+"\n"), 0o644); err != nil {
+		return err
+	}
 
 	s.run(moto)
 	s.run(internet.NameServer(ctx))
