@@ -4,14 +4,13 @@
 
 # download URL FILE keeps the query, which may be a signature, off the command line and out of messages.
 download() {
-  local code tunnel route=() shown=${1%%\?*} until=$((SECONDS + RETRY_FOR))
+  local code route=() shown=${1%%\?*} until=$((SECONDS + RETRY_FOR))
   # curl before 7.86 does not understand address ranges in no_proxy.
   if is_direct "$1"; then route=(--noproxy '*'); fi
   until code=$(curl --fail --silent --show-error --location --globoff "${route[@]}" --connect-timeout 10 \
     --speed-limit 1000 --speed-time 30 --write-out '%{http_code} %{http_connect}' --output "$2" --config - <<<"url = $1"); do
-    read -r code tunnel <<<"$code"
-    [[ $tunnel != 40[37] ]] || fail "cannot download $shown: the proxy answers with HTTP status $tunnel"
-    [[ ! $code =~ ^(40[0-7]|410)$ ]] || fail "cannot download $shown: HTTP status $code"
+    # The second status is a proxy's.
+    [[ ! $code =~ 40[0-7]|410 ]] || fail "cannot download $shown: HTTP status ${BASH_REMATCH[0]}"
     ((SECONDS < until)) || fail "cannot download $shown: still failing after ${RETRY_FOR}s"
     progress "retrying $shown"
     sleep 2

@@ -22,7 +22,7 @@ supervise() {
   umask 022
   install -d -m 700 /var/lib/muster /var/log/muster
   exec 2>&1 8>&1 9>/var/lib/muster/lock
-  flock -n 9 || echo "waiting for the host's downloads, or an earlier step"
+  flock -n 9 || echo "waiting for downloads or another step"
   flock -w "$DEADLINE" 9 || fail "$NODE: step $STEP waited ${DEADLINE}s for another step on the host"
   within_deadline "$1" &>"$log" || status=$?
   case $status in
