@@ -65,7 +65,7 @@ func TestSaltFleetThroughItsChanges(t *testing.T) {
 		before := starts(minions...)
 		set("salt.maxUnavailable", "2")
 		s.writeFile("states/app.sls", releaseState+"two\nbroken:\n  test.fail_without_changes: []\n")
-		s.upFails(t, "failed on minion00 minion01: state broken")
+		assert.Regexp(t, `failed on( minion0[01]){2}: state broken`, s.upFails(t, "the highstate failed"), "in the order in which they answered")
 		assert.Equal(t, []string{"two", "two", "one"}, on(minions, "cat /etc/release"))
 
 		s.writeFile("states/app.sls", releaseState+"one\n")
