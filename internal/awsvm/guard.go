@@ -52,11 +52,12 @@ func (p *Pool) guardedType(name string) (pulumi.StringPtrInput, error) {
 	if !p.Precious {
 		return pulumi.String(instanceType), nil
 	}
-	first, err := pulumi.NewStash(network.in.Ctx, network.in.Name(name+"-architecture"), &pulumi.StashArgs{Input: p.architecture}, network.in.Parent())
+	architecture := once(network.architectures, instanceType, network.architecture)
+	first, err := pulumi.NewStash(network.in.Ctx, network.in.Name(name+"-architecture"), &pulumi.StashArgs{Input: architecture}, network.in.Parent())
 	if err != nil {
 		return nil, err
 	}
-	return pulumi.All(first.Output, p.architecture, first.URN()).ApplyT(func(known []any) (string, error) {
+	return pulumi.All(first.Output, architecture, first.URN()).ApplyT(func(known []any) (string, error) {
 		if known[0] != known[1] && !slices.Contains(p.Outdated, name) {
 			return "", p.outdatedError(name, fmt.Sprintf("is %s, and instanceType is now %s, which is %s. Undo that", known[0], instanceType, known[1]), known[2])
 		}

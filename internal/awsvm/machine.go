@@ -50,8 +50,6 @@ type Pool struct {
 	image   pulumi.StringInput
 	groups  pulumi.StringArrayInput
 	growing pulumi.ResourceOption
-	// architecture is looked up only for precious machines.
-	architecture pulumi.StringOutput
 }
 
 // Launch orders one machine. Its number picks its subnet, and so its zone.
@@ -140,9 +138,6 @@ func (p *Pool) prepareOnce(first string) (err error) {
 	network := p.Firewall.network
 	if p.image = p.Settings.AMI; p.image == nil {
 		p.image = once(network.images, p.Settings.InstanceType, network.ubuntu)
-	}
-	if p.Precious {
-		p.architecture = once(network.architectures, p.Settings.InstanceType, network.architecture)
 	}
 	if p.Turn == nil {
 		p.Turn = pulumi.ResourceArray{}
