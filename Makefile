@@ -3,6 +3,8 @@
 
 LINTERS := golangci-lint=2.12.2 shellcheck=0.11.0
 TOOLS := $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/muster-lint/$(subst =,-,$(firstword $(LINTERS))-$(lastword $(LINTERS)))
+# A cached finding keeps the path of the checkout that it came from, where its nolint is then looked for.
+export GOLANGCI_LINT_CACHE := $(TOOLS)/cache$(CURDIR)
 SCRIPTS = $(shell find . -name '*.sh') lab/run lab/ctl .ci/run
 
 .PHONY: test lint unit e2e bench
