@@ -33,10 +33,11 @@ func awkwardText(random *rand.Rand) string {
 	return text.String()
 }
 
-// onHost returns a step's variable as bash reads it from the step's own text.
+// onHost returns a step's variable as bash reads it from the step's own text. The
+// functions that a host would have from its boot play no part in that.
 func onHost(t *testing.T, step componentstest.Step, variable string) string {
 	t.Helper()
-	bash := exec.CommandContext(t.Context(), "bash", "-c", `eval "$(cat)"; printf %s "${`+variable+`}"`, "muster", "true")
+	bash := exec.CommandContext(t.Context(), "bash", "-c", `source() { :; }; eval "$(cat)"; printf %s "${`+variable+`}"`, "muster", "true")
 	bash.Stdin = strings.NewReader(step.Text("stdin"))
 	value, err := bash.Output()
 	require.NoError(t, err)

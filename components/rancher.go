@@ -86,6 +86,9 @@ func (c *RancherCluster) build(in scope.Scope, args RancherClusterArgs) error {
 	if err != nil {
 		return err
 	}
+	if err := installer.HeadStart(); err != nil {
+		return err
+	}
 	if err := installer.InstallServers(servers, site, cloud.rules); err != nil {
 		return err
 	}

@@ -151,7 +151,7 @@ func TestAnAgentCostsThreeResourcesAndTouchesNoOtherNode(t *testing.T) {
 	for _, name := range []string{"rancher-k-server-1-install", "rancher-k-web-2-install", "rancher-k-server-1-charts"} {
 		assert.Equal(t, before.Step(name).Inputs, after.Step(name).Inputs, name)
 	}
-	assert.Less(t, len(after.Step("rancher-k-web-3-install").Text("stdin")), 7<<10)
+	assert.Less(t, len(after.Step("rancher-k-web-3-install").Text("stdin")), 4<<10+512)
 }
 
 func TestTokensPinTheServersAuthorityAndAgentsGetOnlyTheirOwn(t *testing.T) {

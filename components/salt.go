@@ -71,6 +71,9 @@ func (f *SaltMinionFleet) build(in scope.Scope, args SaltMinionFleetArgs) error 
 	if err != nil {
 		return err
 	}
+	if err := installer.HeadStart(); err != nil {
+		return err
+	}
 	ready, err := installer.Admit(masters, minions)
 	if err != nil {
 		return err

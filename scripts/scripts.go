@@ -8,66 +8,48 @@ package scripts
 import (
 	"bytes"
 	"embed"
-	"encoding/base64"
 	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
-	"sync"
 
-	// Unlike the standard library's, this gzip's output does not vary with the
-	// Go toolchain, and a different byte would run every step again.
-	"github.com/klauspost/compress/gzip"
 	"mvdan.cc/sh/v3/syntax"
 )
 
 //go:embed */*.sh
 var sources embed.FS
 
-// A Bundle yields shell text that defines some functions and all that they call.
-type Bundle func() (string, error)
-
-// Pack returns the bundle of the named functions, built on first use. Pulumi
-// stores a step's script twice and rewrites its state often, so the bundle is
-// minified and compressed.
-func Pack(system string, functions ...string) Bundle {
-	return sync.OnceValues(func() (string, error) {
-		source, err := Source(system, functions...)
-		if err != nil {
-			return "", err
-		}
-		var packed bytes.Buffer
-		zipper, err := gzip.NewWriterLevel(&packed, gzip.BestCompression)
-		if err != nil {
-			return "", err
-		}
-		if _, err := zipper.Write([]byte(source)); err != nil {
-			return "", err
-		}
-		if err := zipper.Close(); err != nil {
-			return "", err
-		}
-		return fmt.Sprintf(`eval "$(echo %s | base64 -d | gunzip)"`, base64.StdEncoding.EncodeToString(packed.Bytes())), nil
-	})
-}
-
-// Source returns the named functions and all that they call, without comments.
+// Source returns the named functions and all that they call, minified.
 func Source(system string, functions ...string) (string, error) {
-	defined, err := parse("host", system)
+	needed, err := reach(system, functions)
 	if err != nil {
 		return "", err
 	}
-	needed := map[string]*syntax.FuncDecl{}
+	return minify(needed)
+}
+
+type definitions map[string]*syntax.FuncDecl
+
+func reach(system string, functions []string) (definitions, error) {
+	defined, err := parse("host", system)
+	if err != nil {
+		return nil, err
+	}
+	needed := definitions{}
 	for _, name := range functions {
 		if defined[name] == nil {
-			return "", fmt.Errorf("scripts: %s defines no function %s", system, name)
+			return nil, fmt.Errorf("scripts: %s defines no function %s", system, name)
 		}
 		collect(name, defined, needed)
 	}
+	return needed, nil
+}
+
+func minify(functions definitions) (string, error) {
 	var text bytes.Buffer
-	printer := syntax.NewPrinter()
-	for _, name := range slices.Sorted(maps.Keys(needed)) {
-		if err := printer.Print(&text, needed[name]); err != nil {
+	printer := syntax.NewPrinter(syntax.Minify(true))
+	for _, name := range slices.Sorted(maps.Keys(functions)) {
+		if err := printer.Print(&text, functions[name]); err != nil {
 			return "", err
 		}
 		text.WriteByte('\n')
@@ -77,7 +59,7 @@ func Source(system string, functions ...string) (string, error) {
 
 // collect takes any bare word that names a function for a call of it, which
 // also finds functions that are passed as arguments.
-func collect(name string, defined, needed map[string]*syntax.FuncDecl) {
+func collect(name string, defined, needed definitions) {
 	if defined[name] == nil || needed[name] != nil {
 		return
 	}
@@ -90,8 +72,8 @@ func collect(name string, defined, needed map[string]*syntax.FuncDecl) {
 	})
 }
 
-func parse(folders ...string) (map[string]*syntax.FuncDecl, error) {
-	defined := map[string]*syntax.FuncDecl{}
+func parse(folders ...string) (definitions, error) {
+	defined := definitions{}
 	for _, folder := range slices.Compact(folders) {
 		paths, err := fs.Glob(sources, folder+"/*.sh")
 		if err != nil {
@@ -106,7 +88,7 @@ func parse(folders ...string) (map[string]*syntax.FuncDecl, error) {
 	return defined, nil
 }
 
-func parseFile(path string, defined map[string]*syntax.FuncDecl) error {
+func parseFile(path string, defined definitions) error {
 	source, err := sources.ReadFile(path)
 	if err != nil {
 		return err

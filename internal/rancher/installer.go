@@ -57,13 +57,19 @@ type Node struct {
 	installed *step.Run
 }
 
-var prefetchScript = step.NewPrefetchScript("rancher", "prefetch_rke2")
+var (
+	prefetchScript  = step.NewPrefetchScript("rancher", "prefetch_rke2")
+	headStartScript = step.NewHeadStartScript("rancher", "prefetch_next_rke2")
+)
 
 // Boot waits for a machine of the pool, and sets it downloading RKE2.
 func (i *Installer) Boot(machine step.Machine, pool string) (*Node, error) {
 	host, err := i.crew.Boot(machine, step.Prefetch{Script: prefetchScript, Values: []step.Value{i.release}})
 	return &Node{Host: host, pool: pool}, err
 }
+
+// HeadStart has the nodes booted so far download a new RKE2 together, before their turns.
+func (i *Installer) HeadStart() error { return i.crew.HeadStart(i.args.RKE2Version, headStartScript) }
 
 // nodeConfig returns Muster's part of a node's configuration, given the keys that
 // depend on its role.

@@ -45,7 +45,13 @@ type control struct {
 	values step.Value
 }
 
-var prefetchScript = step.NewPrefetchScript("salt", "prefetch_salt")
+var (
+	prefetchScript  = step.NewPrefetchScript("salt", "prefetch_salt")
+	headStartScript = step.NewHeadStartScript("salt", "prefetch_next_salt")
+)
+
+// HeadStart has the hosts booted so far download a new Salt together, before their turns.
+func (i Installer) HeadStart() error { return i.Crew.HeadStart(i.Args.Version, headStartScript) }
 
 // source returns the values for scripts/salt/package.sh.
 func (i Installer) source(debianPackage string) step.Value {

@@ -16,7 +16,7 @@ type Edition struct{ id pulumi.StringOutput }
 
 // NewEdition returns an edition for many steps, given the values that they share.
 func (c *Crew) NewEdition(name string, script Script, values ...Value) (*Edition, error) {
-	functions, err := script.bundle()
+	functions, err := script.bundle.Text()
 	if err != nil {
 		return nil, err
 	}

@@ -1,6 +1,7 @@
 package step
 
 import (
+	"slices"
 	"time"
 
 	"github.com/pulumi/pulumi-command/sdk/go/command/remote"
@@ -37,6 +38,8 @@ type Host struct {
 	hostKey  pulumi.StringInput
 	triggers pulumi.ArrayInput
 	patience time.Duration
+	prefetch []Value
+	library  *library
 }
 
 // Prefetch is work that a new machine starts in the background at first contact,
@@ -66,12 +69,13 @@ func (c *Crew) Boot(machine Machine, prefetch Prefetch) (*Host, error) {
 		login:    spec.SSHLogin{Host: machine.Address, Port: 22, User: c.user, PrivateKey: c.deployKey.Private},
 		triggers: pulumi.Array{machine.ID},
 		patience: c.settings.Timeouts.Ready,
+		prefetch: append([]Value{c.egress}, prefetch.Values...),
 	}
 	boot := Step{Name: "boot", Script: bootOnly, Deadline: c.settings.Timeouts.Boot}
 	// Whoever can read user data could pose as the machine here, so a proxy's
 	// password waits for the next step.
 	if proxy := c.settings.Proxy; proxy == nil || proxy.Password == nil {
-		boot.Script, boot.Values = prefetch.Script, append([]Value{c.egress}, prefetch.Values...)
+		boot.Script, boot.Values = prefetch.Script, slices.Clone(host.prefetch)
 	}
 	boot.Values = append(boot.Values, List("SYSTEMS", pulumi.ToStringArray(c.systems)))
 	booted, err := host.run(host.Name+"-boot", boot, host.connection(c.firstContactKey.Public, boot.Deadline), pulumi.IgnoreChanges(everyInput))
@@ -79,6 +83,7 @@ func (c *Crew) Boot(machine Machine, prefetch Prefetch) (*Host, error) {
 		return nil, err
 	}
 	host.hostKey = booted.Result("hostKey")
+	host.library = &library{boot.Script.bundle, booted.input.Elem()}
 	c.hosts = append(c.hosts, host)
 	return host, nil
 }

@@ -20,7 +20,7 @@ import (
 // Script names the shell functions that make up a step. Each is safe to repeat.
 type Script struct {
 	entry, undo, background string
-	bundle                  scripts.Bundle
+	bundle                  *scripts.Bundle
 }
 
 // NewScript returns the script that runs one function of a system's folder.
@@ -56,6 +56,7 @@ type Step struct {
 type Run struct {
 	// Resource is for others to depend on.
 	Resource pulumi.Resource
+	input    pulumi.StringPtrOutput
 	output   pulumi.StringOutput
 }
 
@@ -132,7 +133,7 @@ func (h *Host) run(resource string, s Step, via connection, opts ...pulumi.Resou
 	if err != nil {
 		return nil, fmt.Errorf("%s: step %s: %w", h.Name, s.Name, err)
 	}
-	return &Run{command, command.Stdout}, nil
+	return &Run{command, command.Stdin, command.Stdout}, nil
 }
 
 // command reads all of the script before running any, so nothing that it starts
@@ -150,13 +151,13 @@ func (h *Host) command(function string) pulumi.String {
 const preamble = "set -eo pipefail\nshopt -s extglob\nshopt -s inherit_errexit 2>/dev/null && set -u\nexport LC_ALL=C.UTF-8\nSECRETS=()"
 
 func (h *Host) stdin(s Step) (pulumi.StringOutput, error) {
-	functions, err := s.Script.bundle()
+	functions, err := h.library.supply(s.Script.bundle)
 	if err != nil {
 		return pulumi.StringOutput{}, err
 	}
 	frame := fmt.Sprintf("NODE=%s STEP=%s DEADLINE=%d ENTRY=%s UNDO=%s BACKGROUND=%s",
 		h.Name, s.Name, int(s.Deadline.Seconds()), s.Script.entry, s.Script.undo, s.Script.background)
 	return Lines(pulumi.StringArray{
-		pulumi.String(preamble), pulumi.String(frame), Join(s.Values...).assignment, pulumi.String(functions), pulumi.String(`"$@"`),
+		pulumi.String(preamble), pulumi.String(frame), Join(s.Values...).assignment, functions, pulumi.String(`"$@"`),
 	}), nil
 }

@@ -124,6 +124,9 @@ func TestRancherOnOneServerAndThreeAgents(t *testing.T) {
 		configure(grown, "maxUnavailable: 2", "timeouts: {ready: 25s}")
 		s.upFails(t, "rke2-agent is not ready after 25s", "Node is not ready")
 		assert.Equal(t, map[string]int{version: 1 + 2, "v1.34.9+rke2r1": 3}, cluster.versions(t))
+		for _, node := range cluster.names() {
+			assert.Equal(t, version, onHost(t, node, "tar -xzOf /var/lib/muster/rke2.tar.gz bin/rke2 | tail -n 1"), "%s has had its head start", node)
+		}
 	})
 
 	stage(t, "mended, the upgrade goes on from there", func(t *testing.T) {

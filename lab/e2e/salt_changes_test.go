@@ -58,6 +58,7 @@ func TestSaltFleetThroughItsChanges(t *testing.T) {
 		first := assertOneAtATime(t, "salt-minion", fleet.id("minion00"), fleet.id("minion01"), fleet.id("minion02"))
 		assert.Less(t, onHost(t, fleet.id("saltmaster"), "stat -c %.9Y /var/lib/muster/salt-master.applied"), first)
 		assert.Equal(t, slices.Repeat([]string{"3008.7"}, 4), on(append(minions, "saltmaster"), `dpkg-query -W -f '${Version}' salt-common`))
+		on(minions, "grep 'Get:.* salt-common .*3008.7' /var/log/muster/head-start-background.log && ! grep 'Get:.* salt-common ' /var/log/muster/install.log")
 		assert.Equal(t, "minion00:", onHost(t, fleet.id("saltmaster"), "salt minion00 grains.get old"))
 	})
 

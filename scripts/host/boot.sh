@@ -4,6 +4,8 @@
 boot() {
   require_supported_system
   await_cloud_init
+  # For later steps: see internal/step/library.go.
+  put_file /var/lib/muster/library.sh 600 "$(declare -f)"
   make_host_key
 }
 

@@ -10,11 +10,15 @@ authorize_keys() {
 prepare_egress() {
   when_changed trusted-cas "$(digest "$TRUSTED_CAS")" trust_cas
   put_file /etc/muster/environment 600 "$ENVIRONMENT"
+  use_egress
+  point_apt_at_proxy
+}
+
+use_egress() {
   set -a
   # shellcheck source=/dev/null
   source /etc/muster/environment
   set +a
-  point_apt_at_proxy
 }
 
 trust_cas() {

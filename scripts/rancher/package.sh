@@ -6,6 +6,13 @@ prefetch_rke2() {
   fetch_rke2
 }
 
+# A head start leaves all but the download as it is, settings included: the node's turn may never come.
+prefetch_next_rke2() {
+  require_safe_upgrade "$NODE" "$(</var/lib/muster/rke2.version)"
+  use_egress
+  RETRY_FOR=0 fetch_rke2
+}
+
 fetch_rke2() {
   when_changed rke2-download "$(digest "$VERSION" "${PINNED_DIGESTS[@]}")" download_rke2
 }

@@ -10,6 +10,12 @@ prefetch_salt() {
   install_salt
 }
 
+# A head start only fills apt's cache, from the repository that the host has: its turn may never come.
+prefetch_next_salt() {
+  RETRY_FOR=0 apt_get update
+  RETRY_FOR=0 apt_get_salt --download-only
+}
+
 fetch_salt() {
   when_changed "$PACKAGE-download" \
     "$(digest "$VERSION" "$REPOSITORY_URL" "$KEY_URL" "$KEY_FINGERPRINT" "$BOOTSTRAP_URL" "$BOOTSTRAP_SHA256")" \

@@ -26,6 +26,13 @@ write_roster() {
 admit_members() {
   local id
   for id; do accept_key "$id" "${wanted[$id]}"; done
+  # A ping that goes out too soon costs a whole round.
+  await 5 has_subscribers $((${#MEMBERS[@]} - ${#EXCUSED[@]})) || true
+}
+
+# has_subscribers COUNT goes by the established (01) connections to port 4505 (1199), whichever minions' they are.
+has_subscribers() {
+  (($(grep -hs '^ *[0-9]*: [0-9A-F]*:1199 [0-9A-F:]* 01 ' /proc/net/tcp /proc/net/tcp6 | wc -l) >= $1))
 }
 
 # A running minion whose key is deleted offers it again, so it is stopped first.
