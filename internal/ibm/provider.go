@@ -64,7 +64,10 @@ func secret(text pulumi.StringInput) pulumi.StringInput {
 
 // create registers a child of the component.
 func create(in scope.Scope, name string, args interface{ token() string }, resource pulumi.Resource, opts ...pulumi.ResourceOption) error {
-	return register(in.Ctx, args.token(), in.Name(name), args, resource, append(opts, in.Parent()))
+	_, err := scope.Untraced(func() (pulumi.Resource, error) {
+		return resource, register(in.Ctx, args.token(), in.Name(name), args, resource, append(opts, in.Parent()))
+	})
+	return err
 }
 
 func register(ctx *pulumi.Context, token, name string, args any, resource pulumi.Resource, opts []pulumi.ResourceOption) error {

@@ -16,6 +16,8 @@ type library struct {
 	sent   pulumi.StringOutput
 }
 
+const sourceLibrary = `source /var/lib/muster/library.sh || { echo "to restore it, use pulumi up --replace on the step $NODE-boot"; exit 1; }` + "\n"
+
 // supply returns the shell that defines a step's functions. It is complete in itself for a
 // host without a library, or with another release's.
 func (l *library) supply(needed *scripts.Bundle) (pulumi.StringInput, error) {
@@ -29,6 +31,6 @@ func (l *library) supply(needed *scripts.Bundle) (pulumi.StringInput, error) {
 			return whole, err
 		}
 		rest, err := needed.Beyond(l.bundle)
-		return "source /var/lib/muster/library.sh\n" + rest, err
+		return sourceLibrary + rest, err
 	}).(pulumi.StringOutput), nil
 }

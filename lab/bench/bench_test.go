@@ -15,6 +15,7 @@ func TestALimitGrowsWithTheWavesOfLaunches(t *testing.T) {
 	assert.Equal(t, 60*time.Second, ec2Limit(11, 10))
 	assert.Equal(t, 70*time.Second, rancherLimit(24, 10))
 	assert.Equal(t, 80*time.Second, rancherLimit(30, 10))
+	assert.Equal(t, 50*time.Second, upgradeLimit(3))
 }
 
 func TestARowJudgesMediansAndWaitsForEveryContender(t *testing.T) {

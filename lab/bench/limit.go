@@ -23,5 +23,10 @@ func rancherLimit(agents, parallel int) time.Duration {
 	return max(ec2Limit(1, parallel)+profile.Chart, ec2Limit(1+agents, parallel))
 }
 
+// upgradeLimit has all nodes download together, and then restart one at a time.
+func upgradeLimit(nodes int) time.Duration {
+	return profile.Download + time.Duration(nodes)*profile.Service
+}
+
 // icpLimit has all machines ordered at once. A balancer needs the subnet of one, and a share can be granted afterwards.
 const icpLimit = profile.IBMMachine + max(max(profile.Download, profile.IBMShare)+profile.Service, profile.IBMBalancer)

@@ -14,7 +14,7 @@ rancher_is_ready() {
 minions_answer() {
   local answered=''
   while :; do
-    answered=$({ echo "$answered" && timeout "$2" salt --out=txt '*' test.ping || true; } | grep ': True$' | sort -u || true)
+    answered=$({ echo "$answered" && PYTHONUNBUFFERED=1 timeout "$2" salt --out=txt '*' test.ping || true; } | grep ': True$' | sort -u || true)
     (($(grep -c . <<<"$answered") < $1)) || return 0
     ((SECONDS < $3)) || { echo "only these answer: $answered" && return 1; }
     sleep 0.2

@@ -68,7 +68,7 @@ func targets() []target {
 		}
 	}
 	return append(all,
-		target{"Rolling upgrade of RKE2, 1 + 5", "changes/muster upgrade", "", 0, "s", noGoal},
-		target{"Destroy, Rancher 1 + 5", "changes/muster destroy", "", 0, "s", noGoal},
+		target{"Rolling upgrade of RKE2, 1 + 8", "changes/muster upgrade", "", upgradeLimit(1 + changingAgents), "s", noGoal},
+		target{"Destroy, Rancher 1 + 8", "changes/muster destroy", "", 0, "s", noGoal},
 		target{"Automation API against the CLI, 37 minions, hosts off", "automation/inline", "automation/cli", 0, "s", noGoal})
 }

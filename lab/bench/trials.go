@@ -19,23 +19,23 @@ const narrow, wide = 10, 64
 type trial struct {
 	name  string
 	do    func(*run)
-	alone bool // it keeps the processors busy throughout, so nothing runs beside it
+	alone bool // it keeps the processors busy, so nothing runs beside it
 	once  bool // its figures do not vary, or it repeats them itself
 }
 
 var trials = []trial{
 	{name: "rancher-24/muster", do: func(r *run) { r.rancher(24, narrow); r.addAgent(24) }},
 	{name: "rancher-24/tofu", do: func(r *run) { r.rancherBaseline(24, narrow) }},
+	{name: "changes/muster", do: (*run).changes},
 	{name: "rancher-3/muster", do: func(r *run) { r.rancher(3, wide) }},
 	{name: "rancher-3/tofu", do: func(r *run) { r.rancherBaseline(3, wide) }},
 	{name: "rancher-0/muster", do: func(r *run) { r.rancher(0, wide) }},
 	{name: "icp/muster", do: (*run).icp},
 	{name: "icp/tofu", do: (*run).icpBaseline},
 	{name: "salt-1/muster", do: (*run).saltWithMaster},
-	{name: "salt-40/muster", do: func(r *run) { r.salt(40) }},
-	{name: "salt-40/waiting", do: func(r *run) { r.saltBaseline(40, "waiting_override") }},
-	{name: "salt-40/forget", do: func(r *run) { r.saltBaseline(40) }},
-	{name: "changes/muster", do: (*run).changes},
+	{name: "salt-40/muster", alone: true, do: func(r *run) { r.salt(40) }},
+	{name: "salt-40/waiting", alone: true, do: func(r *run) { r.saltBaseline(40, "waiting_override") }},
+	{name: "salt-40/forget", alone: true, do: func(r *run) { r.saltBaseline(40) }},
 	{name: "state/rancher", once: true, do: func(r *run) { r.growth(func(n int) string { return rancherConfig(n, rke2Version) }) }},
 	{name: "state/salt", once: true, do: func(r *run) { r.growth(func(n int) string { return r.saltConfig(n, ownMaster) }) }},
 	{name: "state/icp", once: true, do: func(r *run) { r.growth(icpConfig) }},
@@ -117,18 +117,21 @@ func (r *run) saltBaseline(minions int, variant ...string) {
 	r.newSaltBaseline(variables{Nodes: minions, Master: &m}, append(variant, "minions")...)
 	elapsed := r.apply(narrow)
 	r.onHost("saltmaster", "minions_answer", minions, 1, 600)
-	r.record("", elapsed())
+	took := elapsed()
+	r.verifySalt(minions)
+	r.record("", took)
 }
+
+const changingAgents = 8
 
 // changes times what has no target, at a size that no target has.
 func (r *run) changes() {
-	const agents = 5
 	r.turnOn(profile.Latency)
-	r.newStack(rancherConfig(agents, olderRKE2))
+	r.newStack(rancherConfig(changingAgents, olderRKE2))
 	r.up("up", wide)
-	r.configure(rancherConfig(agents, rke2Version))
+	r.configure(rancherConfig(changingAgents, rke2Version))
 	took := r.up("upgrade", wide)
-	r.verifyRancher(agents)
+	r.verifyRancher(changingAgents)
 	r.record(" upgrade", took)
 	took = r.pulumi("destroy", wide, "destroy", "--yes", "--skip-preview")
 	if r.output(r.command("ctl", "hosts")) != "" {

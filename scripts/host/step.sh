@@ -46,7 +46,7 @@ within_deadline() {
 
 traced() {
   set -E
-  trap 'echo "error: status $? in ${FUNCNAME[0]}"' ERR
+  trap 'echo "error: status $? in ${FUNCNAME[0]}" >&2' ERR
   "$1"
 }
 

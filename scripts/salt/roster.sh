@@ -23,16 +23,24 @@ write_roster() {
   put_file "/etc/salt/muster/$FLEET.roster" 644 "$1"
 }
 
+# A ping that goes out before a newly accepted minion has connected costs a whole round.
 admit_members() {
-  local id
-  for id; do accept_key "$id" "${wanted[$id]}"; done
-  # A ping that goes out too soon costs a whole round.
-  await 5 has_subscribers $((${#MEMBERS[@]} - ${#EXCUSED[@]})) || true
+  local id due
+  due=$(count_subscribers)
+  for id; do
+    [[ -e $PKI/minions/$id || " ${EXCUSED[*]} " == *" $id "* ]] || due=$((due + 1))
+    accept_key "$id" "${wanted[$id]}"
+  done
+  await 15 has_subscribers "$due" || true
 }
 
-# has_subscribers COUNT goes by the established (01) connections to port 4505 (1199), whichever minions' they are.
 has_subscribers() {
-  (($(grep -hs '^ *[0-9]*: [0-9A-F]*:1199 [0-9A-F:]* 01 ' /proc/net/tcp /proc/net/tcp6 | wc -l) >= $1))
+  (($(count_subscribers) >= $1))
+}
+
+# count_subscribers counts the established (01) connections to port 4505 (1199).
+count_subscribers() {
+  cat /proc/net/tcp* | grep -c '^ *[0-9]*: [0-9A-F]*:1199 [0-9A-F:]* 01 ' || true
 }
 
 # A running minion whose key is deleted offers it again, so it is stopped first.
