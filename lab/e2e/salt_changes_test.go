@@ -62,6 +62,15 @@ func TestSaltFleetThroughItsChanges(t *testing.T) {
 		assert.Equal(t, "minion00:", onHost(t, fleet.id("saltmaster"), "salt minion00 grains.get old"))
 	})
 
+	t.Run("a minion without its boot step's functions gets them back as the error says", func(t *testing.T) {
+		onHost(t, fleet.id("minion00"), "rm /var/lib/muster/library.sh")
+		set("salt.grains.tier", "app")
+		s.upFails(t, "use pulumi up --replace on the step minion00-boot")
+		s.mustUp("--replace", "**Command::salt-minion00-boot")
+		assert.Equal(t, "minion00: app", onHost(t, fleet.id("saltmaster"), "salt minion00 grains.get tier --out=txt"))
+		assert.Equal(t, "3008.7", onHost(t, fleet.id("minion00"), `dpkg-query -W -f '${Version}' salt-common`), "not the version of its first boot")
+	})
+
 	t.Run("new states are applied in batches, and a failure stops them", func(t *testing.T) {
 		before := starts(minions...)
 		set("salt.maxUnavailable", "2")
