@@ -65,7 +65,11 @@ func (r row) show(value *float64, cpu float64) string {
 	if value == nil {
 		return ""
 	}
-	text := strings.TrimSpace(strings.TrimSuffix(fmt.Sprintf("%.1f", *value), ".0") + " " + r.Unit)
+	format := "%.1f"
+	if *value < 1 {
+		format = "%.3f"
+	}
+	text := strings.TrimSpace(strings.TrimSuffix(fmt.Sprintf(format, *value), ".0") + " " + r.Unit)
 	if cpu > 0 {
 		text += fmt.Sprintf(" (CPU %.0f s)", cpu)
 	}

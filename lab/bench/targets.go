@@ -30,8 +30,8 @@ func within(times float64) goal {
 
 var nearLimit = goal{"at most 1.15x the limit", func(r row) (float64, bool) { return r.Ours / *r.Limit, r.Ours <= 1.15**r.Limit }}
 
-func atMost(most float64) goal {
-	return goal{fmt.Sprintf("at most %g", most), func(r row) (float64, bool) { return 0, r.Ours <= most }}
+func atMost(most float64, unit string) goal {
+	return goal{fmt.Sprintf("at most %g %s", most, unit), func(r row) (float64, bool) { return 0, r.Ours <= most }}
 }
 
 var noGoal = goal{"none", func(row) (float64, bool) { return 0, true }}
@@ -52,14 +52,14 @@ func targets() []target {
 	}
 	for _, system := range []string{"rancher", "salt", "icp"} {
 		all = append(all,
-			target{"State a node, resources: " + system, "state/" + system + " resources", "", 0, "", atMost(3)},
-			target{"State a node, size: " + system, "state/" + system + " size", "", 0, "KB", atMost(40)})
+			target{"State a node, resources: " + system, "state/" + system + " resources", "", 0, "", atMost(3, "resources")},
+			target{"State a node, size: " + system, "state/" + system + " size", "", 0, "KB", atMost(40, "KB")})
 	}
 	for _, nodes := range []string{"25", "250"} {
 		title, trial := "First up, hosts off, "+nodes+" nodes", "first-"+nodes
 		all = append(all,
 			target{title, trial + "/muster", trial + "/bare", 0, "s", within(1.5)},
-			target{title + ": peak memory", trial + "/muster memory", "", 0, "MB", atMost(500)})
+			target{title + ": peak memory", trial + "/muster memory", "", 0, "MB", atMost(500, "MB")})
 	}
 	for _, system := range []string{"rancher", "salt"} {
 		for _, figure := range []struct{ name, unit string }{{"time", "s"}, {"memory", "MB"}} {
